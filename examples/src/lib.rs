@@ -1,0 +1,1 @@
+//! Example specs and plugins for lemon.

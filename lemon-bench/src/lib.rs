@@ -1,0 +1,1 @@
+//! Data sets, splits, protocols, grids and reports for lemon.

@@ -1,0 +1,1 @@
+//! Encoder plugins for lemon.

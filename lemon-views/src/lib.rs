@@ -1,0 +1,1 @@
+//! View plugins for lemon.

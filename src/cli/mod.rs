@@ -1,0 +1,52 @@
+//! The command line: one file per command, each a thin layer over the libraries.
+
+use std::io::{ErrorKind, Write};
+use std::num::NonZeroU16;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+use lemon_core::{Error, Result, progress};
+
+/// Graph contrastive learning: LEMON, its rivals and one harness to compare them.
+#[derive(Parser)]
+#[command(name = "lemon", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Worker threads [default: one per core]
+    #[arg(long, global = true, value_name = "N", help_heading = "Global options")]
+    threads: Option<NonZeroU16>,
+    /// Print no progress
+    #[arg(long, short, global = true, help_heading = "Global options")]
+    quiet: bool,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Runs the `lemon` command line with every plugin that is linked into the program.
+pub fn main() -> ExitCode {
+    match run(Cli::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(error) => {
+            let _ = writeln!(std::io::stderr(), "error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(cli: Cli) -> Result<()> {
+    if !cli.quiet {
+        progress::enable();
+    }
+    let threads = cli.threads.map_or(0, |threads| threads.get().into());
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build();
+    // On a worker thread, parallel work starts without waking another thread first.
+    pool.map_err(Error::unsuitable)?.install(|| match cli.command {})
+}
+
+/// Prints a line of results. Unlike `println!`, it does not panic on a closed pipe.
+fn say(line: impl std::fmt::Display) -> Result<()> {
+    writeln!(std::io::stdout(), "{line}").map_err(Error::io("standard output"))
+}

@@ -1,0 +1,14 @@
+//! Graph contrastive learning: LEMON, its rivals and one harness to compare them.
+
+mod cli;
+
+pub use cli::main;
+pub use lemon_bench as bench;
+pub use lemon_core::*;
+pub use lemon_encoders as encoders;
+pub use lemon_losses as losses;
+pub use lemon_views as views;
+
+#[cfg(feature = "mimalloc")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

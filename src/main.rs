@@ -1,0 +1,5 @@
+//! The `lemon` command.
+
+fn main() -> std::process::ExitCode {
+    lemon::main()
+}
