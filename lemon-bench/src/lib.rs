@@ -1,6 +1,8 @@
 //! Data sets, splits, protocols, grids and reports for lemon.
 
 pub mod escape;
+pub mod kernel;
 pub mod metrics;
+pub mod probe;
 pub mod results;
 pub mod statistics;
