@@ -1,8 +1,10 @@
 //! Data sets, splits, protocols, grids and reports for lemon.
 
+pub mod catalog;
 pub mod escape;
 pub mod kernel;
 pub mod metrics;
 pub mod probe;
 pub mod results;
+pub mod split;
 pub mod statistics;

@@ -1,5 +1,6 @@
 //! Graphs, tensors, plugin traits, specs and the trainer of lemon.
 
+pub mod chem;
 pub mod data;
 mod error;
 pub mod files;

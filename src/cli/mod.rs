@@ -1,5 +1,9 @@
 //! The command line: one file per command, each a thin layer over the libraries.
 
+mod data_args;
+mod inspect;
+mod split;
+
 use std::io::{ErrorKind, Write};
 use std::num::NonZeroU16;
 use std::process::ExitCode;
@@ -22,7 +26,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    Split(split::Split),
+    Inspect(inspect::Inspect),
+}
 
 /// Runs the `lemon` command line with every plugin that is linked into the program.
 pub fn main() -> ExitCode {
@@ -43,7 +50,10 @@ fn run(cli: Cli) -> Result<()> {
     let threads = cli.threads.map_or(0, |threads| threads.get().into());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build();
     // On a worker thread, parallel work starts without waking another thread first.
-    pool.map_err(Error::unsuitable)?.install(|| match cli.command {})
+    pool.map_err(Error::unsuitable)?.install(|| match cli.command {
+        Command::Split(command) => command.run(),
+        Command::Inspect(command) => command.run(),
+    })
 }
 
 /// Prints a line of results. Unlike `println!`, it does not panic on a closed pipe.

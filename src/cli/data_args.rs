@@ -1,0 +1,47 @@
+//! The arguments that say which data to read and how, shared by all commands.
+
+use clap::Args;
+use lemon_bench::catalog;
+use lemon_core::Result;
+use lemon_core::data::{MoleculeFeatures, ReadOptions, Source};
+
+#[derive(Args)]
+pub struct DataArgs {
+    /// A file of molecules (CSV, TSV, xlsx, .smi or SDF; gzipped or not), a TUDataset folder or zip,
+    /// `-` for standard input, or a name such as BBBP, MUTAG, ZINC or synthetic
+    #[arg(value_name = "DATA")]
+    pub data: String,
+    /// What the network sees of atoms and bonds [default: a model's own, else rich]
+    #[arg(long, value_name = "rich|paper", help_heading = "Data options")]
+    pub features: Option<MoleculeFeatures>,
+    /// The column that holds the SMILES [default: found by name or contents]
+    #[arg(long, value_name = "COLUMN", help_heading = "Data options")]
+    pub smiles_column: Option<String>,
+    /// Keep only the main fragment of each molecule
+    #[arg(long, help_heading = "Data options")]
+    pub strip_salts: bool,
+    /// Read a TUDataset's labels but not its continuous attributes
+    #[arg(long, help_heading = "Data options")]
+    pub no_attributes: bool,
+    /// Stop at the first row that cannot be read
+    #[arg(long, help_heading = "Data options")]
+    pub strict: bool,
+}
+
+impl DataArgs {
+    /// Finds the data, downloading a named set if need be.
+    pub fn source(&self) -> Result<Source> {
+        catalog::locate(&self.data)
+    }
+
+    pub fn options(&self) -> ReadOptions {
+        ReadOptions {
+            features: self.features.unwrap_or_default(),
+            smiles_column: self.smiles_column.clone(),
+            strip_salts: self.strip_salts,
+            attributes: !self.no_attributes,
+            strict: self.strict,
+            ..ReadOptions::default()
+        }
+    }
+}

@@ -1,0 +1,46 @@
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::harness::{Outcome, Sandbox};
+
+fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+#[test]
+fn every_row_gets_a_line_in_order() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", "smiles\nCCO\nC1CC\nc1ccnc1\n\nCCN\n");
+    let rows = json_lines(&sandbox.ok("inspect in.csv --features paper --json").stdout);
+    assert_eq!(
+        rows.iter().map(|row| row["error"].is_string()).collect_vec(),
+        [false, true, true, true, false]
+    );
+    let ethanol = json!({
+        "smiles": "CCO",
+        "node_labels": [[5, 0], [5, 0], [7, 0]],
+        "edge_labels": [[0, 0], [0, 0]],
+        "ends": [[0, 1], [1, 2]],
+    });
+    assert_eq!(rows[0], ethanol);
+    assert!(sandbox.ok("inspect in.csv").stdout.contains("5, of which 3 cannot be read"));
+    assert!(sandbox.fails("inspect in.csv --strict").contains("in.csv:3: "));
+}
+
+#[test]
+fn standard_input_is_read_like_a_file() {
+    let (sandbox, table) = (Sandbox::new(), "id;SMILES\n1;CCO\n2;c1ccccc1\n");
+    sandbox.write("in.csv", table);
+    let piped = Outcome::of(&mut sandbox.command("inspect - --json"), table.as_bytes()).ok();
+    assert_eq!(json_lines(&piped.stdout).len(), 2);
+    assert_eq!(piped.stdout, sandbox.ok("inspect in.csv --json").stdout);
+}
+
+#[test]
+fn a_missing_set_says_which_file_to_put_where() {
+    let sandbox = Sandbox::new();
+    let message = sandbox.fails("inspect esol");
+    assert!(message.contains("save it as") && message.contains("delaney-processed.csv"), "{message}");
+    assert!(sandbox.fails("inspect BBPB").contains("did you mean `BBBP`?"));
+    assert!(sandbox.fails("inspect assay.csv").contains("no such file"));
+}

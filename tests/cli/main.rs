@@ -1,0 +1,5 @@
+//! Tests of the real binary, each in a temporary folder.
+
+mod harness;
+mod inspect;
+mod split;
