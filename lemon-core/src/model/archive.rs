@@ -1,0 +1,88 @@
+//! Named tensors and a header in one safetensors file.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use safetensors::tensor::{Dtype, SafeTensors, TensorView};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::tensor::{Device, Tensor};
+use crate::{Error, Result};
+
+/// The version of the files that this program writes.
+pub const FORMAT_VERSION: u32 = 1;
+/// The whole header is one metadata entry, since safetensors writes several in a random order.
+const KEY: &str = "lemon";
+
+#[derive(Serialize, Deserialize)]
+struct Envelope {
+    format_version: u32,
+    #[serde(default)]
+    checksum: String,
+    #[serde(flatten)]
+    header: serde_json::Value,
+}
+
+pub fn pack<'a>(
+    header: &impl Serialize,
+    tensors: impl Iterator<Item = (String, &'a Tensor)>,
+) -> Result<Vec<u8>> {
+    let bytes = |tensor: &Tensor| tensor.to_vec().into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>();
+    let tensors: BTreeMap<_, _> =
+        tensors.map(|(name, tensor)| (name, (tensor.shape(), bytes(tensor)))).collect();
+    let mut views = BTreeMap::new();
+    for (name, (shape, bytes)) in &tensors {
+        views.insert(
+            name.clone(),
+            TensorView::new(Dtype::F32, shape.to_vec(), bytes).map_err(Error::unsuitable)?,
+        );
+    }
+    let header = serde_json::to_value(header).map_err(Error::unsuitable)?;
+    let envelope = Envelope { format_version: FORMAT_VERSION, checksum: checksum(&header, &views), header };
+    let metadata = [(KEY.to_owned(), serde_json::to_string(&envelope).map_err(Error::unsuitable)?)];
+    safetensors::serialize(views, Some(metadata.into())).map_err(Error::unsuitable)
+}
+
+pub fn read<H: DeserializeOwned>(path: &Path, device: &Device) -> Result<(H, BTreeMap<String, Tensor>)> {
+    let refuse = |message: String| Error::Model { path: path.to_owned(), message };
+    let damaged =
+        |cause: &dyn std::fmt::Display| refuse(format!("not a lemon model file, or a damaged one ({cause})"));
+    let bytes = std::fs::read(path).map_err(Error::io(path))?;
+    let (_, layout) = SafeTensors::read_metadata(&bytes).map_err(|error| damaged(&error))?;
+    let text = layout
+        .metadata()
+        .as_ref()
+        .and_then(|entries| entries.get(KEY))
+        .ok_or_else(|| damaged(&"no header"))?;
+    let envelope: Envelope = serde_json::from_str(text).map_err(|error| damaged(&error))?;
+    if envelope.format_version > FORMAT_VERSION {
+        let version = envelope.format_version;
+        return Err(refuse(format!(
+            "it has format {version}, and this lemon reads up to {FORMAT_VERSION}; upgrade lemon"
+        )));
+    }
+    let views =
+        SafeTensors::deserialize(&bytes).map_err(|error| damaged(&error))?.tensors().into_iter().collect();
+    if checksum(&envelope.header, &views) != envelope.checksum {
+        return Err(damaged(&"it does not match its checksum"));
+    }
+    let tensor = |(name, view): (String, TensorView<'_>)| {
+        let shape = view.shape().try_into().map_err(|_| damaged(&"a tensor is not a matrix"))?;
+        let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
+        Ok((name, device.tensor(shape, values.collect())?))
+    };
+    let header = serde_json::from_value(envelope.header).map_err(|error| damaged(&error))?;
+    Ok((header, views.into_iter().map(tensor).collect::<Result<_>>()?))
+}
+
+fn checksum(header: &serde_json::Value, views: &BTreeMap<String, TensorView<'_>>) -> String {
+    let mut hasher = Xxh3::new();
+    hasher.update(header.to_string().as_bytes());
+    for (name, view) in views {
+        hasher.update(name.as_bytes());
+        hasher.update(view.data());
+    }
+    format!("{:032x}", hasher.digest128())
+}

@@ -1,0 +1,205 @@
+//! A network with all that is needed to use it again, and its file.
+
+pub(crate) mod archive;
+mod infer;
+mod outputs;
+
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::archive::FORMAT_VERSION;
+use self::outputs::Outputs;
+use crate::data::{Dataset, FeatureScheme, Targets, Task};
+use crate::nn::{Context, Weights};
+use crate::random::Seed;
+use crate::spec::{Method, Node};
+use crate::tensor::Device;
+use crate::train::{History, Objective, sample_graphs};
+use crate::{Error, Result, files};
+
+/// A method, its weights, the features that it reads and what it was trained on.
+#[derive(Clone)]
+pub struct Model {
+    method: Method,
+    scheme: FeatureScheme,
+    weights: Weights,
+    /// Present once it is fine-tuned.
+    outputs: Option<Outputs>,
+    trained_on: Vec<Training>,
+}
+
+/// A phase of training.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Stage {
+    /// Without labels.
+    Pretraining,
+    /// With labels.
+    Finetuning,
+}
+
+/// One run in a model's past.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Training {
+    /// Which phase it was.
+    pub stage: Stage,
+    /// The data set's name.
+    pub data: String,
+    /// A hash of the data set's graphs.
+    pub fingerprint: String,
+    /// How many of them it trained on.
+    pub graphs: usize,
+    /// The epoch, counted from 1, whose weights were kept.
+    pub epochs: usize,
+    /// The run's seed.
+    pub seed: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Header {
+    spec: String,
+    features: FeatureScheme,
+    outputs: Option<Outputs>,
+    trained_on: Vec<Training>,
+}
+
+impl Model {
+    /// An untrained model for graphs in `scheme`.
+    pub fn new(method: Method, scheme: FeatureScheme, device: &Device, seed: u64) -> Result<Self> {
+        let weights = Weights::new(device, seed);
+        let mut model = Self { method, scheme, weights, outputs: None, trained_on: Vec::new() };
+        model.make_weights()?;
+        Ok(model)
+    }
+
+    /// Reads a model file.
+    pub fn load(path: &Path, device: &Device) -> Result<Self> {
+        let (header, tensors) = archive::read::<Header>(path, device)?;
+        let method = Node::parse("its spec", &header.spec).and_then(|spec| spec.deserialize()).map_err(|error| {
+            let message = format!("it needs a plugin or a setting that this program lacks ({error}); use the program that wrote it");
+            Error::Model { path: path.to_owned(), message }
+        })?;
+        let (mut stored, mut weights) = (Weights::new(device, 0), Weights::new(device, 0));
+        tensors.into_iter().for_each(|(name, tensor)| stored.set(name, tensor));
+        weights.adopt(&stored, "")?;
+        Ok(Self {
+            method,
+            scheme: header.features,
+            weights,
+            outputs: header.outputs,
+            trained_on: header.trained_on,
+        })
+    }
+
+    /// Writes the model file, whole or not at all.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        files::write(path, self.to_bytes()?)
+    }
+
+    /// The contents of the model file.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let header = Header {
+            spec: self.method.to_ron()?,
+            features: self.scheme.clone(),
+            outputs: self.outputs.clone(),
+            trained_on: self.trained_on.clone(),
+        };
+        archive::pack(&header, self.weights.iter().map(|(name, tensor)| (name.to_owned(), tensor)))
+    }
+
+    /// The same weights under other settings. Training refuses an encoder that they do not fit.
+    #[must_use]
+    pub fn with_method(self, method: Method) -> Self {
+        Self { method, ..self }
+    }
+
+    /// Its method.
+    pub fn method(&self) -> &Method {
+        &self.method
+    }
+
+    /// How data must be read for it.
+    pub fn scheme(&self) -> &FeatureScheme {
+        &self.scheme
+    }
+
+    /// Its weights.
+    pub fn weights(&self) -> &Weights {
+        &self.weights
+    }
+
+    /// What it predicts: nothing until it is fine-tuned.
+    pub fn tasks(&self) -> &[Task] {
+        self.outputs.as_ref().map_or(&[], |outputs| &outputs.tasks)
+    }
+
+    /// The runs that made it, oldest first.
+    pub fn trained_on(&self) -> &[Training] {
+        &self.trained_on
+    }
+
+    /// The number of trainable values that embedding uses, and predicting if it is fine-tuned.
+    pub fn parameters(&self) -> Result<usize> {
+        self.clone().make_weights()
+    }
+
+    /// Readies it for a run on `data`: the encoder stays, and heads start anew from `seed`.
+    pub(crate) fn begin(
+        &mut self,
+        data: &Dataset,
+        training_targets: Option<&Targets>,
+        seed: u64,
+    ) -> Result<()> {
+        if data.scheme != self.scheme {
+            let message =
+                format!("it was read with {} features, but the model has {}", data.scheme, self.scheme);
+            return Err(Error::data(&data.name, message));
+        }
+        let mut weights = Weights::new(self.weights.device(), seed);
+        weights.adopt(&self.weights, "encoder.")?;
+        (self.weights, self.outputs) = (weights, training_targets.map(Outputs::fit));
+        self.make_weights()?;
+        // Pre-training may add parts to the encoder that predicting never uses.
+        self.weights.unseal();
+        Ok(())
+    }
+
+    pub(crate) fn record(
+        &mut self,
+        stage: Stage,
+        data: &Dataset,
+        graphs: usize,
+        history: &History,
+        seed: u64,
+    ) {
+        let epochs = history.best_epoch.map_or(history.epochs.len(), |best| best + 1);
+        let (fingerprint, data) = (data.graphs.fingerprint(), data.name.clone());
+        self.trained_on.push(Training { stage, data, fingerprint, graphs, epochs, seed });
+    }
+
+    pub(crate) fn set_weights(&mut self, weights: Weights) {
+        self.weights = weights;
+    }
+
+    pub(crate) fn standardise(&self, targets: &Targets) -> Result<Targets> {
+        self.outputs.as_ref().map_or_else(|| Ok(targets.clone()), |outputs| outputs.standardise(targets))
+    }
+
+    /// Weights appear when first used, so this evaluates a made-up graph. Returns the parameter count.
+    fn make_weights(&mut self) -> Result<usize> {
+        let objective = Objective::finetuning(&self.method);
+        let batch = objective.batch(&sample_graphs(&self.scheme.schema())?[..1], &[Seed::new(0)], None)?;
+        let (_, used) =
+            Context::train(&mut self.weights, Seed::new(0), 0.0, |context| match &self.outputs {
+                Some(outputs) => {
+                    objective.predict(&mut context.evaluating(), &batch, &outputs.tasks).map(drop)
+                }
+                None => objective.encode(&mut context.evaluating(), &batch).map(drop),
+            })?;
+        Ok(used
+            .iter()
+            .filter_map(|name| self.weights.get(name))
+            .map(|tensor| tensor.rows() * tensor.cols())
+            .sum())
+    }
+}

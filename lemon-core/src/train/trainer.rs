@@ -1,0 +1,180 @@
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Instant;
+
+use itertools::Itertools;
+
+use super::checkpoint::State;
+use super::{Epoch, Evaluate, History, Objective, Run};
+use crate::data::Targets;
+use crate::graph::GraphSet;
+use crate::model::Model;
+use crate::nn::{Context, Weights};
+use crate::progress::Progress;
+use crate::random::{Seed, SliceRandom};
+use crate::spec::{Phase, Schedule};
+use crate::tensor::{self, Tensor};
+use crate::{Batch, Error, Result, files};
+
+pub struct Trainer<'a, P: Phase> {
+    pub objective: Objective<'a>,
+    pub schedule: &'a Schedule<P>,
+    pub graphs: &'a GraphSet,
+    pub targets: Option<&'a Targets>,
+    /// The graphs to train on.
+    pub rows: &'a [usize],
+    pub run: &'a Run<'a>,
+}
+
+impl<P: Phase> Trainer<'_, P> {
+    pub fn train(&self, mut model: Model, evaluate: Evaluate<'_>) -> Result<(Model, History)> {
+        if self.rows.is_empty() {
+            return Err(Error::unsuitable("there are no graphs to train on"));
+        }
+        let mut state = State::new(model.weights().clone());
+        if let Some(path) = &self.run.checkpoint {
+            state.identity = self.identity(&model)?;
+            state.resume(path);
+        }
+        let (per_epoch, total) = (self.steps_per_epoch(), self.total_steps());
+        let progress = Progress::new(&self.run.label, Some(total as u64));
+        progress.resume_at(state.steps as u64);
+        let (mut clock, mut saved, mut ahead) = (Instant::now(), Instant::now(), None);
+        let mut order = self.order(state.steps / per_epoch);
+        while state.steps < total && !self.out_of_patience(&state.history) {
+            let (epoch, step) = (state.steps / per_epoch, state.steps % per_epoch);
+            let last = step + 1 == per_epoch || state.steps + 1 == total;
+            let batch = ahead.take().map_or_else(|| self.batch(&order, epoch, step), Ok)?;
+            // The next batch is prepared during this step, so that a GPU need not wait for the host.
+            let (losses, next) = rayon::join(
+                || self.step(&mut state, &batch),
+                || (!last).then(|| self.batch(&order, epoch, step + 1)).transpose(),
+            );
+            state.count(&losses?, batch.source.graph_count());
+            ahead = next?;
+            progress.show(describe(epoch, &state.mean_losses(), &state.history));
+            progress.advance(1);
+            let save_to =
+                self.run.checkpoint.as_ref().filter(|_| saved.elapsed() >= self.run.checkpoint_interval);
+            if save_to.is_some() || state.steps == total {
+                self.check_weights(&state.weights, state.steps - 1)?;
+            }
+            if last {
+                model.set_weights(state.weights.clone());
+                state.close_epoch(Epoch { losses: state.mean_losses(), evaluation: evaluate(&model)? });
+                order = self.order(epoch + 1);
+            }
+            state.history.seconds += std::mem::replace(&mut clock, Instant::now()).elapsed().as_secs_f64();
+            if let Some(path) = save_to {
+                state.save(path)?;
+                saved = Instant::now();
+            }
+            self.run.after_step.map_or(Ok(()), |after_step| after_step())?;
+        }
+        model.set_weights(state.best.unwrap_or(state.weights));
+        Ok((model, state.history))
+    }
+
+    /// One update. Returns the value of each term, and their `total`.
+    fn step(&self, state: &mut State, batch: &Batch) -> Result<Vec<(String, f32)>> {
+        let (schedule, seed) = (self.schedule, Seed::new(self.run.seed).named("step").at(state.steps));
+        let (mut values, mut trained) = (Vec::new(), BTreeSet::new());
+        let gradients = tensor::gradients(|| {
+            let (terms, used) =
+                Context::train(&mut state.weights, seed, schedule.dropout.get(), |context| {
+                    self.objective.terms(context, batch, schedule.freeze_encoder)
+                })?;
+            let mut total = state.weights.device().zeros([1, 1])?;
+            for term in terms {
+                total = total.add(&term.value.scale(term.weight)?)?;
+                values.push((term.name, term.value));
+            }
+            values.push(("total".to_owned(), total.clone()));
+            trained = used;
+            trained.retain(|name| !(schedule.freeze_encoder && name.starts_with("encoder.")));
+            Ok((total, trained.iter().filter_map(|name| state.weights.get(name).cloned()).collect()))
+        })?;
+        // The only values that leave the device in a step, in one transfer.
+        let numbers = Tensor::join(&values.iter().map(|(_, value)| value).collect_vec())?.to_vec();
+        let losses = values.into_iter().map(|(name, _)| name).zip(numbers).collect_vec();
+        if let Some((name, _)) = losses.iter().find(|(_, value)| !value.is_finite()) {
+            return Err(self.not_finite(format!("the loss term `{name}`"), state.steps));
+        }
+        let rates = [schedule.learning_rate.get(), schedule.weight_decay.get()];
+        for (name, gradient) in trained.into_iter().zip(gradients) {
+            state.adam.step(&mut state.weights, name, &gradient, rates)?;
+        }
+        Ok(losses)
+    }
+
+    fn batch(&self, order: &[usize], epoch: usize, step: usize) -> Result<Batch> {
+        let size = self.schedule.batch.get();
+        let rows = &order[step * size..order.len().min((step + 1) * size)];
+        let seed = Seed::new(self.run.seed).named("views").at(epoch);
+        let (graphs, seeds): (Vec<_>, Vec<_>) =
+            rows.iter().map(|&row| (self.graphs.get(row), seed.at(row))).unzip();
+        self.objective.batch(
+            &graphs,
+            &seeds,
+            self.targets.map(|targets| targets.select(rows.iter().copied())),
+        )
+    }
+
+    fn order(&self, epoch: usize) -> Vec<usize> {
+        let mut order = self.rows.to_vec();
+        order.shuffle(&mut Seed::new(self.run.seed).named("order").at(epoch).stream());
+        order
+    }
+
+    fn steps_per_epoch(&self) -> usize {
+        self.rows.len().div_ceil(self.schedule.batch.get())
+    }
+
+    fn total_steps(&self) -> usize {
+        let all = self.steps_per_epoch() * self.schedule.epochs.get();
+        self.schedule.steps.map_or(all, |steps| all.min(steps.get()))
+    }
+
+    fn out_of_patience(&self, history: &History) -> bool {
+        let waiting = self.schedule.patience.zip(history.best_epoch);
+        waiting.is_some_and(|(patience, best)| history.epochs.len() > best + patience.get())
+    }
+
+    /// The last update is followed by no loss that would show it went wrong.
+    fn check_weights(&self, weights: &Weights, step: usize) -> Result<()> {
+        match weights.iter().find(|(_, tensor)| tensor.to_vec().iter().any(|value| !value.is_finite())) {
+            Some((name, _)) => Err(self.not_finite(format!("the weight `{name}`"), step)),
+            None => Ok(()),
+        }
+    }
+
+    fn not_finite(&self, what: String, step: usize) -> Error {
+        Error::NotFinite {
+            what,
+            epoch: step / self.steps_per_epoch() + 1,
+            step: step % self.steps_per_epoch() + 1,
+        }
+    }
+
+    /// All that the run depends on, so that it never resumes from another run's checkpoint.
+    fn identity(&self, model: &Model) -> Result<String> {
+        let labels =
+            self.targets.iter().flat_map(|targets| (0..targets.len()).flat_map(|row| targets.row(row)));
+        let labels =
+            labels.flat_map(|label| [f32::from(label.exact().is_some()), label.number().unwrap_or(f32::NAN)]);
+        let parts = [
+            files::fingerprint(&model.to_bytes()?),
+            self.graphs.fingerprint(),
+            files::fingerprint(bytemuck::cast_slice(&labels.collect_vec())),
+            files::fingerprint(bytemuck::cast_slice(self.rows)),
+            self.run.seed.to_string(),
+        ];
+        Ok(parts.join(" "))
+    }
+}
+
+fn describe(epoch: usize, losses: &BTreeMap<String, f64>, history: &History) -> String {
+    let terms =
+        losses.iter().filter(|(name, _)| *name != "total").map(|(name, value)| format!("{name} {value:.3}"));
+    let best = history.best_epoch.map(|best| format!("best epoch {}", best + 1));
+    [format!("epoch {}", epoch + 1)].into_iter().chain(terms).chain(best).join(", ")
+}
