@@ -1,6 +1,7 @@
 //! Graph contrastive learning: LEMON, its rivals and one harness to compare them.
 
 mod cli;
+mod presets;
 
 pub use cli::main;
 pub use lemon_bench as bench;
@@ -8,6 +9,7 @@ pub use lemon_core::*;
 pub use lemon_encoders as encoders;
 pub use lemon_losses as losses;
 pub use lemon_views as views;
+pub use presets::METHODS;
 
 #[cfg(feature = "mimalloc")]
 #[global_allocator]

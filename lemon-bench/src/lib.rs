@@ -2,9 +2,11 @@
 
 pub mod catalog;
 pub mod escape;
+pub mod fit;
 pub mod kernel;
 pub mod metrics;
 pub mod probe;
 pub mod results;
 pub mod split;
 pub mod statistics;
+pub mod stream;

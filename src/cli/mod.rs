@@ -1,7 +1,12 @@
 //! The command line: one file per command, each a thin layer over the libraries.
 
 mod data_args;
+mod embed;
+mod finetune;
 mod inspect;
+mod model_args;
+mod pretrain;
+mod speed;
 mod split;
 
 use std::io::{ErrorKind, Write};
@@ -27,6 +32,10 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Pretrain(pretrain::Pretrain),
+    Finetune(finetune::Finetune),
+    Embed(embed::Embed),
+    Speed(speed::Speed),
     Split(split::Split),
     Inspect(inspect::Inspect),
 }
@@ -51,6 +60,10 @@ fn run(cli: Cli) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build();
     // On a worker thread, parallel work starts without waking another thread first.
     pool.map_err(Error::unsuitable)?.install(|| match cli.command {
+        Command::Pretrain(command) => command.run(),
+        Command::Finetune(command) => command.run(),
+        Command::Embed(command) => command.run(),
+        Command::Speed(command) => command.run(),
         Command::Split(command) => command.run(),
         Command::Inspect(command) => command.run(),
     })

@@ -3,3 +3,4 @@
 mod harness;
 mod inspect;
 mod split;
+mod training;

@@ -1,0 +1,50 @@
+use std::path::PathBuf;
+
+use clap::Args;
+use itertools::Itertools;
+use lemon_core::data::Dataset;
+use lemon_core::{Result, train};
+
+use super::data_args::DataArgs;
+use super::model_args::ModelArgs;
+use super::say;
+
+/// Pre-train a network on graphs without labels
+#[derive(Args)]
+pub struct Pretrain {
+    /// The model file to write
+    #[arg(long, value_name = "MODEL")]
+    out: PathBuf,
+    /// Passes over the data [default: the method's]
+    #[arg(long, value_name = "N")]
+    epochs: Option<usize>,
+    #[command(flatten)]
+    model: ModelArgs,
+    #[command(flatten)]
+    data: DataArgs,
+}
+
+impl Pretrain {
+    pub fn run(self) -> Result<()> {
+        let start = self.model.start(self.epochs.map(|epochs| format!("pretrain.epochs={epochs}")))?;
+        let source = self.data.source()?;
+        self.model.check_output(&self.out, &source)?;
+        let data = Dataset::unlabelled(&source, &start.options(&self.data)?)?;
+        let model = start.model(&data.scheme)?;
+        let (_, history) =
+            self.model.train("pre-training", &self.out, |run| train::pretrain(model, &data, run))?;
+        if let Some(last) = history.epochs.last() {
+            let (epochs, rate) = (history.epochs.len(), history.passes as f64 / history.seconds);
+            say(format_args!(
+                "pre-trained on {} graphs of {} to epoch {epochs}, at {rate:.0} a second",
+                data.len(),
+                data.name
+            ))?;
+            say(format_args!(
+                "losses: {}",
+                last.losses.iter().map(|(name, value)| format!("{name} {value:.4}")).join(", ")
+            ))?;
+        }
+        say(format_args!("wrote {}", self.out.display()))
+    }
+}
