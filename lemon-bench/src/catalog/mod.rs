@@ -3,6 +3,8 @@
 mod download;
 mod sets;
 mod synthetic;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 

@@ -2,6 +2,8 @@
 
 mod folds;
 mod groups;
+#[cfg(test)]
+mod tests;
 
 use std::fmt;
 use std::str::FromStr;

@@ -7,18 +7,22 @@ mod depiction;
 mod features;
 mod fingerprint;
 mod identity;
+mod limits;
 mod molecule;
 mod salts;
 mod scaffold;
+#[cfg(test)]
+mod tests;
 mod toolkit;
 
 pub use self::depiction::{Depiction, DrawnAtom, DrawnBond};
 pub use self::features::MoleculeFeatures;
 pub use self::fingerprint::Morgan;
+pub use self::limits::MAX_ATOMS;
 pub use self::molecule::{BondKind, Molecule};
 pub use self::salts::strip_salts;
 pub use self::scaffold::paper_scaffold;
-pub use self::toolkit::{MAX_ATOMS, canonical_smiles, smiles_of_molblock};
+pub use self::toolkit::{canonical_smiles, smiles_of_molblock};
 
 /// A value, or why the molecule cannot be read.
 pub type Parsed<T> = Result<T, String>;

@@ -3,7 +3,8 @@
 use std::fmt::Display;
 
 use cosmolkit::{
-    AtomId, BondDirection, BondOrder, BondStereo, ChiralTag, CipDescriptor, CipLabelOptions, TopologyBlock,
+    AtomId, BondDirection, BondOrder, BondStereo, ChiralTag, CipDescriptor, CipLabelOptions, SdfReadParams,
+    TopologyBlock,
 };
 use cosmolkit_core::{
     KekulizeError, RemoveHsParams, RingInfo, SanitizeError, SanitizeOperations, SanitizeParams,
@@ -11,13 +12,10 @@ use cosmolkit_core::{
 };
 use cosmolkit_smiles::{SmilesParseParams, SmilesRecord};
 
+use super::limits::{self, MAX_ATOMS};
 use super::molecule::{Atom, Bond, BondKind, Molecule};
 use super::{MoleculeFeatures, Parsed};
 
-/// The most atoms that one SMILES may list.
-pub const MAX_ATOMS: usize = 10_000;
-/// The most ring closures that one SMILES may have.
-const MAX_RINGS: usize = 1_000;
 /// Bounds the search that names one molecule's ring stereocentres.
 const MAX_CIP_STEPS: u32 = 1_250_000;
 
@@ -32,6 +30,13 @@ pub fn canonical_smiles(smiles: &str) -> Parsed<String> {
 
 /// The canonical SMILES of one V2000 or V3000 connection table.
 pub fn smiles_of_molblock(block: &str) -> Parsed<String> {
+    // A table of few lines is within every limit, and need not be read twice.
+    if block.lines().count() > 100 {
+        let as_drawn = SdfReadParams { sanitize: false, remove_hs: false, ..SdfReadParams::default() };
+        limits::check(
+            cosmolkit::Molecule::from_mol_with_params(block, &as_drawn).map_err(reason)?.topology(),
+        )?;
+    }
     let molecule = cosmolkit::Molecule::from_mol(block).map_err(reason)?;
     Ok(String::from_utf8_lossy(molecule.to_smiles().map_err(reason)?.as_bytes()).into_owned())
 }
@@ -177,19 +182,11 @@ fn parse(smiles: &str, params: &SmilesParseParams) -> Parsed<SmilesRecord> {
     if let Some(stranger) = smiles.chars().find(|character| !character.is_ascii() || character.is_control()) {
         return Err(format!("{stranger:?} cannot be part of a SMILES"));
     }
-    let too_large = || format!("the molecule has more than {MAX_ATOMS} atoms, which is the limit");
     if smiles.len() > 20 * MAX_ATOMS {
-        return Err(too_large());
+        return Err(limits::too_many_atoms());
     }
     let record = cosmolkit_smiles::parse_smiles(smiles, params).map_err(reason)?;
-    match (record.topology.atoms.len(), record.topology.bonds.len()) {
-        (0, _) => Err("the SMILES has no atoms".into()),
-        (atoms, _) if atoms > MAX_ATOMS => Err(too_large()),
-        (atoms, bonds) if bonds >= atoms + MAX_RINGS => {
-            Err(format!("the molecule has more than {MAX_RINGS} rings, which is the limit"))
-        }
-        _ => Ok(record),
-    }
+    limits::check(&record.topology).map(|()| record)
 }
 
 /// RDKit keeps the hydrogen atom that fixes an imine's geometry. `all` folds that one in too, so

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3;
 
@@ -32,7 +32,7 @@ pub(super) struct Cache {
 }
 
 impl Cache {
-    pub fn of(source: &Source, reader: &Reader) -> Option<Self> {
+    pub fn of(folder: &Path, source: &Source, reader: &Reader) -> Option<Self> {
         let scheme = reader.scheme();
         scheme.molecule_features()?;
         let file = source.path()?.canonicalize().ok().filter(|file| file.is_file())?;
@@ -45,7 +45,7 @@ impl Cache {
             bytes.consume(length);
         }
         Some(Self {
-            path: cache_folder()?.join("graphs").join(fingerprint(way.as_bytes())),
+            path: folder.join("graphs").join(fingerprint(way.as_bytes())),
             contents: format!("{FORMAT} {} {:032x}", env!("CARGO_PKG_VERSION"), hasher.digest128()),
             schema: scheme.schema(),
         })
@@ -75,5 +75,33 @@ impl Cache {
         {
             note(format_args!("the parsed molecules are not cached: {error}"));
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::{Dataset, MoleculeFeatures, ReadOptions};
+
+    #[test]
+    fn an_entry_serves_only_the_same_bytes_read_the_same_way() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = Source::file(folder.path().join("big.smi"));
+        let save = |text: &str| std::fs::write(source.path().unwrap(), text).unwrap();
+        let entry = |features| {
+            let reader = Reader::open(&source, &ReadOptions { features, ..ReadOptions::default() });
+            Cache::of(folder.path(), &source, &reader.unwrap()).unwrap()
+        };
+        save("CCO\nC1CC\n");
+        let data = Dataset::without_targets(&source, &ReadOptions::default()).unwrap();
+        let graphs = data.graphs.select(vec![0; WORTH_KEEPING]);
+        let rich = entry(MoleculeFeatures::Rich);
+        rich.store(&graphs, &data.rejected);
+        assert_eq!(entry(MoleculeFeatures::Rich).load(), Some((graphs, data.rejected)));
+        assert!(entry(MoleculeFeatures::Paper).load().is_none());
+        save("CCN\nC1CC\n");
+        assert!(entry(MoleculeFeatures::Rich).load().is_none());
+        File::options().write(true).open(&rich.path).unwrap().set_len(1000).unwrap();
+        assert!(rich.load().is_none());
     }
 }

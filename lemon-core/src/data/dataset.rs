@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::cache::Cache;
+use super::cache::{Cache, cache_folder};
 use super::formats::find_column;
 use super::target_columns::Sheet;
 use super::{FeatureScheme, Hints, Label, ReadOptions, Reader, Source, Targets, TaskKind};
@@ -63,7 +63,7 @@ impl Dataset {
     pub fn unlabelled(source: &Source, options: &ReadOptions) -> Result<Self> {
         let reader = Reader::open(source, options)?;
         let mut data = Self::empty(source, &reader);
-        let cache = Cache::of(source, &reader);
+        let cache = cache_folder().and_then(|folder| Cache::of(&folder, source, &reader));
         match cache.as_ref().and_then(Cache::load) {
             Some((graphs, rejected)) if !options.strict || rejected.is_empty() => {
                 let mut skipped = rejected.iter().map(|rejected| rejected.row).peekable();

@@ -11,6 +11,8 @@ mod scheme;
 mod source;
 mod target_columns;
 mod targets;
+#[cfg(test)]
+mod tests;
 
 pub use self::cache::cache_folder;
 pub use self::dataset::{Dataset, Rejected};
