@@ -3,7 +3,7 @@
 use clap::Args;
 use lemon_bench::catalog;
 use lemon_core::Result;
-use lemon_core::data::{MoleculeFeatures, ReadOptions, Source};
+use lemon_core::data::{MoleculeFeatures, ReadOptions, Source, TaskHint};
 
 #[derive(Args)]
 pub struct DataArgs {
@@ -43,5 +43,22 @@ impl DataArgs {
             strict: self.strict,
             ..ReadOptions::default()
         }
+    }
+}
+
+#[derive(Args)]
+pub struct TargetArgs {
+    /// A column to predict; repeat it for several [default: a named set's own, or the only candidate]
+    #[arg(long = "target", value_name = "COLUMN")]
+    pub targets: Vec<String>,
+    /// The kind of the targets [default: inferred from their values]
+    #[arg(long, value_name = "classification|regression")]
+    pub task: Option<TaskHint>,
+}
+
+impl TargetArgs {
+    /// `options` with these targets.
+    pub fn added_to(&self, options: ReadOptions) -> ReadOptions {
+        ReadOptions { targets: self.targets.clone(), task: self.task, ..options }
     }
 }

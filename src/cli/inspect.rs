@@ -1,11 +1,12 @@
 use clap::Args;
 use itertools::Itertools;
+use lemon_bench::escape::csv_cell;
 use lemon_core::Result;
-use lemon_core::data::{Reader, Row};
+use lemon_core::data::{Dataset, Label, Reader, Row};
 use lemon_core::graph::Features;
 use serde_json::{Value, json};
 
-use super::data_args::DataArgs;
+use super::data_args::{DataArgs, TargetArgs};
 use super::say;
 
 const CHUNK: usize = 4096;
@@ -16,13 +17,21 @@ pub(super) struct Inspect {
     #[command(flatten)]
     data: DataArgs,
     /// Print a JSON line per row instead: its node_labels, edge_labels and ends, or its error
-    #[arg(long)]
+    #[arg(long, conflicts_with_all = ["labels", "targets", "task"])]
     json: bool,
+    /// Print the labels as training would see them instead, as CSV; --target and --task imply this
+    #[arg(long)]
+    labels: bool,
+    #[command(flatten)]
+    targets: TargetArgs,
 }
 
 impl Inspect {
     pub fn run(self) -> Result<()> {
         let source = self.data.source()?;
+        if self.labels || !self.targets.targets.is_empty() || self.targets.task.is_some() {
+            return print_labels(&Dataset::labelled(&source, &self.targets.added_to(self.data.options()))?);
+        }
         let mut reader = Reader::open(&source, &self.data.options())?;
         let (mut rows, mut graphs, mut nodes, mut edges) = (0, 0, 0, 0);
         loop {
@@ -63,6 +72,21 @@ impl Inspect {
             mean(edges)
         ))
     }
+}
+
+/// A class is printed as its index, so that it shows which one is positive.
+fn print_labels(data: &Dataset) -> Result<()> {
+    let Some(targets) = &data.targets else { return Ok(()) };
+    let quoted = |name: &str| format!("\"{}\"", csv_cell(name).replace('"', "\"\""));
+    say(format_args!("row,{}", targets.tasks().iter().map(|task| quoted(&task.name)).join(",")))?;
+    let cell = |label: &Label| match label {
+        Label::Missing => String::new(),
+        Label::Exact(value) => value.to_string(),
+        Label::AtLeast(bound) => format!(">{bound}"),
+        Label::AtMost(bound) => format!("<{bound}"),
+    };
+    let line = |(graph, row)| format!("{row},{}", targets.row(graph).iter().map(cell).join(","));
+    say(data.rows.iter().enumerate().map(line).join("\n"))
 }
 
 fn describe(row: &Row, key: &str) -> Value {

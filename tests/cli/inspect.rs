@@ -44,3 +44,14 @@ fn a_missing_set_says_which_file_to_put_where() {
     assert!(sandbox.fails("inspect BBPB").contains("did you mean `BBBP`?"));
     assert!(sandbox.fails("inspect assay.csv").contains("no such file"));
 }
+
+#[test]
+fn labels_are_shown_as_training_sees_them() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", "smiles;hit;IC50\nCCO;active;>10\nC1CC;active;1\nOCC;inactive;2,5\n");
+    let outcome = sandbox.ok("inspect in.csv --target HIT --target ic50");
+    assert_eq!(outcome.stdout, "row,\"hit\",\"IC50\"\n0,1,>10\n2,0,2.5\n");
+    for note in ["`hit` is binary", "`IC50` is regression, with 1 censored", "lines 2, 4 are one molecule"] {
+        assert!(outcome.stderr.contains(note), "{}", outcome.stderr);
+    }
+}

@@ -115,6 +115,7 @@ fn only_the_valences_of_the_published_sets_are_relaxed() {
     let aluminium = "NC(=O)NC1N=C(O[AlH3](O)O)NC1=O";
     assert_eq!(graph(aluminium, Paper).node_count(), 14);
     assert!(!Morgan::default().counts(aluminium).unwrap().is_empty());
+    assert_eq!(graph("[Na+].S[GeH2+](S)S", Paper).node_count(), 5);
     for refused in ["CC(C)=[NH]C", "CB(C)(C)C", "CN(C)(C)C.O[AlH3](O)O"] {
         assert!(Molecule::parse(refused, Paper).unwrap_err().contains("valence"), "{refused}");
     }

@@ -218,8 +218,8 @@ fn sanitise(topology: TopologyBlock) -> Parsed<(TopologyBlock, Option<ValenceAss
     let done =
         cosmolkit_core::sanitize_owned_topology(topology, &SanitizeParams { operations }).map_err(explain)?;
     for atom in done.topology.atoms.iter().filter(|atom| lenient && !is_grandfathered(atom)) {
-        if cosmolkit_core::atom_has_valence_violation_for_topology(&done.topology, atom.id())
-            .map_err(reason)?
+        if cosmolkit_core::calculate_explicit_valence_for_topology(&done.topology, atom.id(), true, false)
+            .is_err()
         {
             return Err(too_many_bonds(atom.id(), atom.atomic_number()));
         }

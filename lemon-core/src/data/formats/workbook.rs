@@ -36,6 +36,10 @@ fn rows(workbook: &mut Sheets<Cursor<&[u8]>>, sheet: &str) -> Result<Vec<Record>
     let mut put = |(row, column): (u32, u32), value: &Data| {
         let text = match value {
             Data::Bool(truth) => truth.to_string().to_uppercase(),
+            Data::DateTime(date) if date.is_datetime() => {
+                let text = date.as_datetime().map_or(date.to_string(), |date| date.to_string());
+                text.trim_end_matches(" 00:00:00").to_owned()
+            }
             other => trim(&other.to_string()).to_owned(),
         };
         // Excel's own bounds: a damaged file can name any cell.
