@@ -6,6 +6,7 @@ pub mod fit;
 pub mod kernel;
 pub mod metrics;
 pub mod probe;
+pub mod report;
 pub mod results;
 pub mod split;
 pub mod statistics;

@@ -7,6 +7,7 @@ mod inspect;
 mod model_args;
 mod pretrain;
 mod speed;
+mod report;
 mod split;
 
 use std::io::{ErrorKind, Write};
@@ -38,6 +39,7 @@ enum Command {
     Speed(speed::Speed),
     Split(split::Split),
     Inspect(inspect::Inspect),
+    Report(report::Report),
 }
 
 /// Runs the `lemon` command line with every plugin that is linked into the program.
@@ -66,6 +68,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Speed(command) => command.run(),
         Command::Split(command) => command.run(),
         Command::Inspect(command) => command.run(),
+        Command::Report(command) => command.run(),
     })
 }
 

@@ -2,5 +2,6 @@
 
 mod harness;
 mod inspect;
+mod report;
 mod split;
 mod training;

@@ -61,8 +61,8 @@ impl fmt::Display for Protocol {
 pub struct Cell {
     /// The protocol.
     pub protocol: Protocol,
-    /// The name of the method or variant, as tables show it. Paired differences are taken
-    /// against the first method of a run.
+    /// The name of the method or variant, as tables show it. Among more than four, paired
+    /// differences are taken against the first.
     pub method: String,
     /// The value of each grid axis as the spec spells it, such as `alpha` and `0.1`.
     pub axes: IndexMap<String, String>,

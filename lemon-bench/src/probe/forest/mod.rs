@@ -6,6 +6,7 @@ mod tests;
 mod tree;
 
 use itertools::Itertools;
+use lemon_core::chem::Morgan;
 use lemon_core::data::{Targets, TaskKind};
 use lemon_core::progress::Progress;
 use lemon_core::random::Seed;
@@ -17,6 +18,14 @@ use self::tree::{Problem, Tree};
 
 /// For each graph, its features that are not zero as `(feature, count)`, in rising order of feature.
 pub type Counts = Ragged<(u32, f32)>;
+
+/// The count fingerprint of each molecule, such as those in a data set's `smiles`.
+pub fn fingerprints(morgan: Morgan, smiles: &[String]) -> Result<Counts> {
+    let rows =
+        smiles.par_iter().map(|smiles| morgan.counts(smiles).map_err(|reason| Error::data(smiles, reason)));
+    let rows = rows.collect::<Result<Vec<_>>>()?.into_iter();
+    Ok(rows.map(|row| row.into_iter().map(|(feature, count)| (feature, count as f32))).collect())
+}
 
 /// A forest per task with scikit-learn's defaults: fully grown trees on bootstrap samples, split by
 /// Gini impurity among the square root of the features, or by squared error among all of them.

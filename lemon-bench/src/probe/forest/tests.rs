@@ -73,3 +73,11 @@ fn rows_without_features_get_the_mean_and_bad_counts_are_refused() {
     assert!((predict(50, &same(&[]), &targets(&values), 0).unwrap().row(0)[0] - 0.5).abs() < 0.02);
     assert!(predict(1, &same(&[(2, 1.0), (1, 1.0)]), &targets(&values), 0).is_err());
 }
+
+#[test]
+fn fingerprints_count_each_atom_environment() {
+    let of = |smiles: &str| fingerprints(Morgan::default(), &[smiles.to_owned()]);
+    // Benzene has one kind of environment at each of three radii.
+    assert_eq!(of("c1ccccc1").unwrap()[0].iter().map(|entry| entry.1).collect_vec(), [6.0; 3]);
+    assert!(of("C1CC").unwrap_err().to_string().starts_with("C1CC: "));
+}
