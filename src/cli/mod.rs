@@ -6,8 +6,8 @@ mod finetune;
 mod inspect;
 mod model_args;
 mod pretrain;
-mod speed;
 mod report;
+mod speed;
 mod split;
 
 use std::io::{ErrorKind, Write};

@@ -8,9 +8,6 @@ use itertools::Itertools;
 use lemon_core::Ragged;
 use lemon_core::graph::Graph;
 
-/// How many of the graphlets, the first ones, are not connected.
-pub(super) const DISCONNECTED: usize = 5;
-
 /// Row `i`, column `j`: the copies of graphlet `i` among the edges of graphlet `j`.
 #[rustfmt::skip]
 const COPIES: [[i128; 11]; 11] = [

@@ -23,16 +23,14 @@ pub fn weisfeiler_lehman(graphs: &GraphSet, iterations: usize) -> Result<Matrix>
 
 /// The graphlet kernel (Shervashidze et al., 2009), scaled to a diagonal of ones.
 ///
-/// Graphs are compared by their exact counts of the 11 graphs on four nodes as induced subgraphs,
-/// or of the 6 connected ones. In large sparse graphs nearly all four nodes are unconnected, so
-/// only `connected_only` tells them apart. Labels are not used. Counting visits triangles, never
-/// all sets of four, so for sparse graphs it is linear in the edges, hubs or not.
-pub fn graphlet(graphs: &GraphSet, connected_only: bool) -> Result<Matrix> {
+/// Graphs are compared by their exact counts of the 11 graphs on four nodes as induced subgraphs.
+/// Labels are not used. Counting never visits all sets of four, so for sparse graphs it is linear
+/// in the edges, hubs or not.
+pub fn graphlet(graphs: &GraphSet) -> Result<Matrix> {
     svm::check_size(graphs.len())?;
-    let skipped = if connected_only { graphlet::DISCONNECTED } else { 0 };
     let counts = (0..graphs.len()).into_par_iter().map(|index| graphlet::counts(&graphs.get(index)));
     let counts = counts.collect::<Vec<_>>().into_iter();
-    Ok(cosines(&counts.map(|counts| (0..).zip(counts.map(|count| count as f64)).skip(skipped)).collect()))
+    Ok(cosines(&counts.map(|counts| (0..).zip(counts.map(|count| count as f64))).collect()))
 }
 
 /// The cosine between each two sparse rows of `(feature, count)`. A row of zeros is like no other.

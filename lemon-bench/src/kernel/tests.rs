@@ -61,14 +61,12 @@ fn graphlets_match_a_visit_to_every_four_nodes() {
         };
         (0..graph.node_count()).combinations(4).map(shape).counts()
     };
-    let mut visited = graphs.iter().map(visit).collect_vec();
+    let visited = graphs.iter().map(visit).collect_vec();
     for (graph, found) in graphs.iter().zip(&visited) {
         assert_eq!(graphlet::counts(graph), shapes.map(|shape| *found.get(shape).unwrap_or(&0) as i128));
     }
     let set = GraphSet::from_graphs(&graphs).unwrap();
-    assert_is_cosine_of(&graphlet(&set, false).unwrap(), &visited);
-    visited.iter_mut().for_each(|found| found.retain(|shape, _| !shape.starts_with('0') && shape != "1111"));
-    assert_is_cosine_of(&graphlet(&set, true).unwrap(), &visited);
+    assert_is_cosine_of(&graphlet(&set).unwrap(), &visited);
 }
 
 #[test]

@@ -62,8 +62,9 @@ impl Comparison<'_> {
 
     pub fn finetuning_charts(&self) -> Vec<Markup> {
         let terms = self.records.iter().flat_map(|record| record.curves.finetuning.keys()).unique();
-        let charts =
-            terms.flat_map(|term| self.curve_charts(&format!("{term} loss"), 1.0, |curves| curves.finetuning.get(term)));
+        let charts = terms.flat_map(|term| {
+            self.curve_charts(&format!("{term} loss"), 1.0, |curves| curves.finetuning.get(term))
+        });
         charts.collect()
     }
 
