@@ -1,6 +1,7 @@
 //! Data sets, splits, protocols, grids and reports for lemon.
 
 pub mod catalog;
+pub mod drawing;
 pub mod escape;
 pub mod fit;
 pub mod kernel;
