@@ -3,10 +3,12 @@
 pub mod catalog;
 pub mod drawing;
 pub mod escape;
+pub mod experiment;
 pub mod fit;
 pub mod kernel;
 pub mod metrics;
 pub mod probe;
+pub mod protocol;
 pub mod report;
 pub mod results;
 pub mod split;

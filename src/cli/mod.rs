@@ -1,12 +1,15 @@
 //! The command line: one file per command, each a thin layer over the libraries.
 
+mod check;
 mod data_args;
 mod embed;
+mod experiment_args;
 mod finetune;
 mod inspect;
 mod model_args;
 mod pretrain;
 mod report;
+mod run;
 mod speed;
 mod split;
 
@@ -33,6 +36,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Run),
+    Check(check::Check),
     Pretrain(pretrain::Pretrain),
     Finetune(finetune::Finetune),
     Embed(embed::Embed),
@@ -62,6 +67,8 @@ fn run(cli: Cli) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).stack_size(16 << 20).build();
     // On a worker thread, parallel work starts without waking another thread first.
     pool.map_err(Error::unsuitable)?.install(|| match cli.command {
+        Command::Run(command) => command.run(),
+        Command::Check(command) => command.run(),
         Command::Pretrain(command) => command.run(),
         Command::Finetune(command) => command.run(),
         Command::Embed(command) => command.run(),

@@ -1,5 +1,7 @@
 //! Tests of the real binary, each in a temporary folder.
 
+mod examples;
+mod experiments;
 mod harness;
 mod inspect;
 mod report;

@@ -19,6 +19,11 @@ pub fn locate(text: &str) -> Result<Source> {
     Catalog::from_environment().locate(text)
 }
 
+/// Whether `text` names a set that can be downloaded.
+pub fn is_published(text: &str) -> bool {
+    Set::named(text).is_some()
+}
+
 /// Where named sets are looked for.
 #[derive(Clone, Debug)]
 pub struct Catalog {

@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 
-use xxhash_rust::xxh3::Xxh3;
-
 use super::{Reader, Rejected, Source};
 use crate::files::{AtomicFile, fingerprint};
 use crate::graph::{GraphSet, Schema};
@@ -37,16 +35,9 @@ impl Cache {
         scheme.molecule_features()?;
         let file = source.path()?.canonicalize().ok().filter(|file| file.is_file())?;
         let way = format!("{file:?} {scheme:?} {} {:?}", reader.text_column(), source.hints().rows);
-        let (mut hasher, mut bytes) =
-            (Xxh3::new(), BufReader::with_capacity(1 << 16, File::open(file).ok()?));
-        while let chunk @ [_, ..] = bytes.fill_buf().ok()? {
-            let length = chunk.len();
-            hasher.update(chunk);
-            bytes.consume(length);
-        }
         Some(Self {
             path: folder.join("graphs").join(fingerprint(way.as_bytes())),
-            contents: format!("{FORMAT} {} {:032x}", env!("CARGO_PKG_VERSION"), hasher.digest128()),
+            contents: format!("{FORMAT} {} {}", env!("CARGO_PKG_VERSION"), source.fingerprint().ok()?),
             schema: scheme.schema(),
         })
     }

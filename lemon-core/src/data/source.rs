@@ -1,7 +1,9 @@
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use xxhash_rust::xxh3::Xxh3;
 
 use super::TaskHint;
 use crate::{Error, Result};
@@ -78,6 +80,37 @@ impl Source {
     /// What is known of it.
     pub fn hints(&self) -> &Hints {
         &self.hints
+    }
+
+    /// A hash of its bytes, or of those of a TUDataset folder's files. Nothing is parsed.
+    pub fn fingerprint(&self) -> Result<String> {
+        let mut hasher = Xxh3::new();
+        match &self.place {
+            Place::Memory(bytes) => hasher.update(bytes),
+            Place::Path(folder) if folder.is_dir() => {
+                let list = |folder: PathBuf| {
+                    std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path())
+                };
+                let paths = list(folder.clone()).flat_map(|path| list(path.clone()).chain([path]));
+                let mut tables: Vec<_> =
+                    paths.filter(|path| path.extension().is_some_and(|end| end == "txt")).collect();
+                tables.sort();
+                for table in tables {
+                    hasher.update(table.file_name().unwrap_or_default().as_encoded_bytes());
+                    hasher.update(Self::file(table).fingerprint()?.as_bytes());
+                }
+            }
+            Place::Path(file) if file.is_file() || !file.exists() => {
+                let mut bytes = BufReader::with_capacity(1 << 16, self.open()?.0);
+                while let chunk @ [_, ..] = bytes.fill_buf().map_err(Error::io(file))? {
+                    let length = chunk.len();
+                    hasher.update(chunk);
+                    bytes.consume(length);
+                }
+            }
+            _ => return Err(Error::data(&self.name, "a pipe can be read only once; save it as a file")),
+        }
+        Ok(format!("{:032x}", hasher.digest128()))
     }
 
     /// The name that tells its format, in lower case and without `.gz`.

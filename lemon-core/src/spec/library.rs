@@ -25,14 +25,16 @@ impl Library {
                 node.error(format!("specs extend each other in a circle, or over {MAX_EXTENSIONS} deep"))
             );
         }
-        let mut node = node.text().map_or(Ok(node.clone()), |reference| self.find(&node, &reference))?;
+        let mut node =
+            node.text().map_or(Ok(node.clone()), |reference| self.find(&node, &reference, "method"))?;
         let Some(base) = node.remove("extends") else { return Ok(node) };
         let mut base = self.expand_within(base, depth - 1)?;
         base.merge(node);
         Ok(base)
     }
 
-    fn find(&self, at: &Node, reference: &str) -> Result<Node> {
+    /// The built-in spec or the file that `reference`, written `at`, names. Errors call it a `kind`.
+    pub fn find(&self, at: &Node, reference: &str, kind: &str) -> Result<Node> {
         let path = at.resolve(reference);
         match self.0.iter().find(|(name, _)| name.eq_ignore_ascii_case(reference)) {
             Some((name, text)) => Node::parse(&format!("built-in `{name}`"), text),
@@ -42,7 +44,7 @@ impl Library {
             }
             None => {
                 let help = suggestion(reference, self.0.iter().map(|(name, _)| name));
-                Err(at.error(format!("`{reference}` is neither a built-in method nor a file; {help}")))
+                Err(at.error(format!("`{reference}` is neither a built-in {kind} nor a file; {help}")))
             }
         }
     }

@@ -1,0 +1,142 @@
+//! The methods of an experiment: networks, model files and baselines.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use lemon_core::data::{FeatureScheme, Source};
+use lemon_core::model::Model;
+use lemon_core::spec::{Field, Method, Node, Setting};
+use lemon_core::tensor::Device;
+use lemon_core::{Result, train};
+use serde::{Deserialize, Serialize};
+
+use super::Presets;
+use super::layers::Change;
+use super::spec::{check_fields, without};
+use crate::protocol::Baseline;
+
+/// A method as the spec lists it, before any settings.
+pub(super) struct Entry {
+    pub name: String,
+    node: Node,
+    pub own: Vec<Change>,
+    pub model: Option<ModelFile>,
+}
+
+/// Weights to start from, in place of pre-training.
+#[derive(Clone)]
+pub(super) struct ModelFile {
+    pub path: PathBuf,
+    pub fingerprint: String,
+    pub scheme: FeatureScheme,
+}
+
+/// A method with all its settings applied.
+pub(super) struct Contender {
+    pub kind: Kind,
+    pub model: Option<ModelFile>,
+    /// With every default written out, so that equal methods have equal text.
+    pub resolved: Node,
+    /// As written, for the positions of errors.
+    pub written: Node,
+}
+
+pub(super) enum Kind {
+    Network(Box<Method>),
+    Baseline(Arc<dyn Baseline>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct BaselineSpec {
+    baseline: Arc<dyn Baseline>,
+}
+
+impl Entry {
+    pub fn read(field: &Field, presets: Presets) -> Result<Self> {
+        let (name, own) = (field.key.clone(), Change::all(field.node.get("set"))?);
+        let Some(file) = field.node.get("model") else {
+            return Ok(Self {
+                name,
+                node: presets.methods.expand(without(&field.node, &["set"]))?,
+                own,
+                model: None,
+            });
+        };
+        check_fields(field.node.fields().unwrap_or_default(), &["model", "set"])?;
+        let path = file.resolve(file.deserialize::<String>()?);
+        let model = Model::load(&path, &Device::cpu()).map_err(|error| file.error(error))?;
+        let (fingerprint, scheme) = (Source::file(&path).fingerprint()?, model.scheme().clone());
+        let node = Node::from_value(model.method())?;
+        Ok(Self { name, node, own, model: Some(ModelFile { path, fingerprint, scheme }) })
+    }
+
+    /// The method under `changes`, and the axes among them that find no place in it.
+    pub fn with<'a>(
+        &self,
+        changes: impl Iterator<Item = &'a Change>,
+    ) -> Result<(Contender, Vec<&'a String>)> {
+        let (mut node, mut idle, prefix) = (self.node.clone(), Vec::new(), format!("methods.{}.", self.name));
+        for change in changes {
+            let Setting { path, value } = &change.setting;
+            let path = path.strip_prefix(&prefix).or_else(|| (!path.starts_with("methods.")).then_some(path));
+            let setting = path.map(|path| Setting { path: path.to_owned(), value: value.clone() });
+            if setting.is_some_and(|setting| Contender::set(&mut node, &setting)) {
+                change.unmatched.set(false);
+            } else {
+                idle.extend(&change.axis);
+            }
+        }
+        Ok((Contender::new(node, self.model.clone())?, idle))
+    }
+}
+
+impl Contender {
+    pub fn new(written: Node, model: Option<ModelFile>) -> Result<Self> {
+        let (resolved, kind) = if written.get("baseline").is_some() {
+            let spec: BaselineSpec = written.deserialize()?;
+            (Node::from_value(&spec)?, Kind::Baseline(spec.baseline))
+        } else {
+            let method: Method = written.deserialize()?;
+            (Node::from_value(&method)?, Kind::Network(Box::new(method)))
+        };
+        Ok(Self { kind, model, resolved, written })
+    }
+
+    /// Applies a setting. The fields of networks find no place in a baseline, nor the other way round.
+    pub fn set(node: &mut Node, setting: &Setting) -> bool {
+        let is_baseline = node.get("baseline").is_some();
+        let names_field = setting.path.starts_with(char::is_lowercase);
+        if names_field && setting.path.starts_with("baseline") != is_baseline {
+            return false;
+        }
+        if !is_baseline {
+            return Method::set(node, setting);
+        }
+        if let Ok(resolved) = node.deserialize::<BaselineSpec>().and_then(|spec| Node::from_value(&spec)) {
+            node.fill(&resolved);
+        }
+        node.set(setting)
+    }
+
+    pub fn dry_run(&self) -> Result<()> {
+        self.network().map_or(Ok(()), train::dry_run).map_err(|error| self.written.locate(error))
+    }
+
+    pub fn network(&self) -> Option<&Method> {
+        if let Kind::Network(method) = &self.kind { Some(method) } else { None }
+    }
+
+    /// Whether there is any pre-training to do.
+    pub fn pretrains(&self) -> bool {
+        let learns = |method: &Method| !method.losses.is_empty() && method.pretrain.epochs.get() > 0;
+        self.model.is_none() && self.network().is_some_and(learns)
+    }
+
+    /// The number of weights in its encoder, on the paper's molecule features.
+    pub fn size(&self) -> Result<usize> {
+        let Some(method) = self.network() else { return Ok(0) };
+        let features = lemon_core::data::MoleculeFeatures::Paper;
+        let scheme = FeatureScheme::Molecules { features, strip_salts: false };
+        Model::new(method.clone(), scheme, &Device::cpu(), 0)?.parameters()
+    }
+}
