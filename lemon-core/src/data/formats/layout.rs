@@ -1,5 +1,7 @@
 //! Finds the header and the SMILES column among a table's first rows.
 
+use std::cmp::Reverse;
+
 use itertools::Itertools;
 
 use super::{Record, Records, Table};
@@ -82,29 +84,22 @@ pub(super) fn table(name: &str, mut records: Records, wanted: Option<&str>) -> R
 }
 
 /// The row of headings. What is above it is a title.
+///
+/// Where two rows fit equally the upper one wins, so that the other is reported and not dropped.
 fn header_row(sample: &[Record], wanted: Option<&str>) -> Option<usize> {
-    let is_heading =
-        |cell: &str| wanted.map_or_else(|| names_smiles(cell), |wanted| same_heading(cell, wanted));
-    // Headings such as `No` and `IC50` are made of SMILES' characters, so only a real molecule counts.
-    let has_molecule = |row: &Record| row.cells.iter().any(|cell| is_molecule(cell));
-    let has_heading = |row: &Record| row.cells.iter().any(|cell| is_heading(cell));
-    let filled = |row: &Record| row.cells.iter().filter(|cell| !cell.is_empty()).count();
-    let data = sample.iter().position(|row| has_molecule(row) && !has_heading(row)).unwrap_or(sample.len());
-    let above = sample[..data].iter().enumerate();
-    if let Some((row, _)) =
-        above.clone().filter(|(_, row)| has_heading(row)).max_by_key(|(_, row)| filled(row))
-    {
-        return Some(row);
-    }
-    let molecule = sample.get(data).and_then(|row| row.cells.iter().position(|cell| is_molecule(cell)));
-    let is_broken_data = |row: &Record| {
-        molecule.and_then(|column| row.cells.get(column)).is_some_and(|cell| looks_like_smiles(cell))
+    // `N` and `CO` are molecules as well as headings, so the data start in the column with the most to show.
+    let cell = |row: usize, column: usize| sample[row].cells.get(column).map_or("", String::as_str);
+    let amount = |&column: &usize| -> usize {
+        (0..sample.len()).map(|row| cell(row, column)).filter(|cell| is_molecule(cell)).map(str::len).sum()
     };
-    let headings = above.take_while(|(_, row)| !is_broken_data(row)).filter(|(_, row)| filled(row) > 0);
-    // The first of the fullest, unless there is but one column and so no telling a title from a heading.
-    let fullest = headings.max_set_by_key(|(_, row)| filled(row));
-    let single = sample.iter().all(|row| row.width() <= 1);
-    (if single { fullest.last() } else { fullest.first() }).map(|&(row, _)| row)
+    let column = (0..sample.iter().map(Record::width).max()?).max_by_key(amount)?;
+    let data = (0..sample.len()).find(|&row| is_molecule(cell(row, column))).unwrap_or(sample.len());
+
+    let is_exact = |cell: &str| same_heading(cell, wanted.unwrap_or("smiles"));
+    let exact = (0..data).filter(|&row| sample[row].cells.iter().any(|cell| is_exact(cell)));
+    let above = (0..data).take_while(|&row| !looks_like_smiles(cell(row, column)));
+    let widest = |row: &usize| Reverse(sample[*row].width());
+    exact.min_by_key(widest).or_else(|| above.filter(|&row| sample[row].width() > 0).min_by_key(widest))
 }
 
 fn is_molecule(cell: &str) -> bool {

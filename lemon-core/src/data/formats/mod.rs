@@ -92,10 +92,7 @@ pub(super) fn open(source: &Source, options: &ReadOptions) -> Result<(Contents, 
     let wanted = options.smiles_column.as_deref().or(source.hints().smiles_column.as_deref());
     let (bytes, total) = source.open()?;
     let position = Position { total, ..Position::default() };
-    let (mut magic, mut bytes) = peek(name, Box::new(Counted(bytes, position.clone())))?;
-    if magic.starts_with(b"\x1f\x8b") {
-        (magic, bytes) = peek(name, Box::new(MultiGzDecoder::new(bytes)))?;
-    }
+    let (magic, bytes) = decompressed(name, Box::new(Counted(bytes, position.clone())))?;
     let table = match &magic[..] {
         b"PK\x03\x04" => {
             let archive = tu_files::open_archive(name, read_whole(name, bytes)?)?;
@@ -116,6 +113,14 @@ pub(super) fn open(source: &Source, options: &ReadOptions) -> Result<(Contents, 
         }
     };
     Ok((Contents::Molecules(table), position))
+}
+
+/// Like [`peek`], on the contents if the stream is gzipped.
+fn decompressed(name: &str, bytes: Bytes) -> Result<(Vec<u8>, Bytes)> {
+    match peek(name, bytes)? {
+        (magic, bytes) if magic.starts_with(b"\x1f\x8b") => peek(name, Box::new(MultiGzDecoder::new(bytes))),
+        plain => Ok(plain),
+    }
 }
 
 /// The first four bytes, and the whole stream again.

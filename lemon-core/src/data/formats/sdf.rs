@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::lines::{Line, Lines, MAX_LINE};
-use super::{Record, Table, peek, trim};
+use super::{Record, Table, decompressed, trim};
 use crate::Result;
 use crate::data::Source;
 
@@ -30,10 +30,7 @@ pub(super) fn table(lines: Lines, source: &Source) -> Result<Table> {
     let mut note = |entry: &Entry| properties.extend(entry.properties.iter().map(|(name, _)| name.clone()));
     let entries: Box<dyn Iterator<Item = Result<Entry>> + Send> =
         if source.path().is_some_and(|path| path.is_file()) {
-            let (magic, mut bytes) = peek(source.name(), source.open()?.0)?;
-            if magic.starts_with(b"\x1f\x8b") {
-                bytes = Box::new(flate2::read::MultiGzDecoder::new(bytes));
-            }
+            let (_, bytes) = decompressed(source.name(), source.open()?.0)?;
             entries(Lines::new(source.name(), bytes))
                 .try_for_each(|entry| entry.map(|entry| note(&entry)))?;
             Box::new(entries(lines))

@@ -133,6 +133,16 @@ fn each_input_row_gives_one_row_in_order() {
 }
 
 #[test]
+fn a_bad_first_row_is_not_taken_for_the_header() {
+    for header in ["smiles,y", "canonical_smiles,y", "structure,y", "structure,N"] {
+        for first in ["invalid_smiles", "junk", "C1CC"] {
+            let (columns, rows) = rows("in.csv", format!("{header}\n{first},1\nCCO,0\n"));
+            assert_eq!((columns.join(","), rows.len()), (header.to_owned(), 2), "{first}");
+        }
+    }
+}
+
+#[test]
 fn a_smi_file_keeps_its_names_and_its_first_row() {
     for header in ["", "# made by hand\n", "smiles name\n"] {
         let (columns, rows) =
