@@ -3,7 +3,9 @@ use cosmolkit::MorganFingerprintParams;
 use super::toolkit::{Perceived, reason};
 use super::{MoleculeFeatures, Parsed};
 
-/// Morgan (ECFP) fingerprints, equal to those of RDKit's generator with its other settings at their defaults.
+/// Morgan (ECFP) fingerprints as RDKit's generator makes them, its other settings at their defaults.
+///
+/// They are of the molecule that the rich features see, so the hydrogen of an imine is never an atom.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Morgan {
     /// How many bonds an atom's environment reaches.
