@@ -3,6 +3,7 @@
 //! This is the only module that names the chemistry toolkit. A molecule that cannot be read gives
 //! its reason as a plain string, to which the caller adds the file and line.
 
+mod bits;
 mod depiction;
 mod features;
 mod fingerprint;
@@ -15,6 +16,7 @@ mod scaffold;
 mod tests;
 mod toolkit;
 
+pub use self::bits::Bits;
 pub use self::depiction::{Depiction, DrawnAtom, DrawnBond};
 pub use self::features::MoleculeFeatures;
 pub use self::fingerprint::Morgan;

@@ -129,7 +129,7 @@ impl Reader {
     }
 
     /// Like [`next_chunk`](Self::next_chunk), with what `describe` makes of each molecule.
-    pub(super) fn next_described<T: Send>(
+    pub fn next_described<T: Send>(
         &mut self,
         max_rows: usize,
         describe: impl Fn(&Molecule) -> T + Sync,

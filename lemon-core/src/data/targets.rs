@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
@@ -9,6 +11,18 @@ pub struct Task {
     pub name: String,
     /// What its labels mean.
     pub kind: TaskKind,
+}
+
+impl Task {
+    /// For each of `tasks`, its columns in a row of predictions.
+    pub fn columns(tasks: &[Self]) -> Vec<Range<usize>> {
+        let mut end = 0;
+        let next = |task: &Self| {
+            end += task.kind.outputs();
+            end - task.kind.outputs()..end
+        };
+        tasks.iter().map(next).collect()
+    }
 }
 
 /// What the labels of a task mean.

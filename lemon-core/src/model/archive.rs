@@ -25,19 +25,28 @@ struct Envelope {
     header: serde_json::Value,
 }
 
+/// Lists of integers by name, for what is too long for the header.
+pub type Lists = BTreeMap<String, Vec<u64>>;
+
 pub fn pack<'a>(
     header: &impl Serialize,
     tensors: impl Iterator<Item = (String, &'a Tensor)>,
+    lists: &Lists,
 ) -> Result<Vec<u8>> {
     let bytes = |tensor: &Tensor| tensor.to_vec().into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>();
-    let tensors: BTreeMap<_, _> =
-        tensors.map(|(name, tensor)| (name, (tensor.shape(), bytes(tensor)))).collect();
-    let mut views = BTreeMap::new();
-    for (name, (shape, bytes)) in &tensors {
-        views.insert(
+    let tensors = tensors.map(|(name, tensor)| (name, Dtype::F32, tensor.shape().to_vec(), bytes(tensor)));
+    let lists = lists.iter().filter(|(_, list)| !list.is_empty()).map(|(name, list)| {
+        (
             name.clone(),
-            TensorView::new(Dtype::F32, shape.to_vec(), bytes).map_err(Error::unsuitable)?,
-        );
+            Dtype::U64,
+            vec![list.len()],
+            list.iter().flat_map(|word| word.to_le_bytes()).collect(),
+        )
+    });
+    let entries: Vec<_> = tensors.chain(lists).collect();
+    let mut views = BTreeMap::new();
+    for (name, dtype, shape, bytes) in &entries {
+        views.insert(name.clone(), TensorView::new(*dtype, shape.clone(), bytes).map_err(Error::unsuitable)?);
     }
     let header = serde_json::to_value(header).map_err(Error::unsuitable)?;
     let envelope = Envelope { format_version: FORMAT_VERSION, checksum: checksum(&header, &views), header };
@@ -45,7 +54,10 @@ pub fn pack<'a>(
     safetensors::serialize(views, Some(metadata.into())).map_err(Error::unsuitable)
 }
 
-pub fn read<H: DeserializeOwned>(path: &Path, device: &Device) -> Result<(H, BTreeMap<String, Tensor>)> {
+pub fn read<H: DeserializeOwned>(
+    path: &Path,
+    device: &Device,
+) -> Result<(H, BTreeMap<String, Tensor>, Lists)> {
     let refuse = |message: String| Error::Model { path: path.to_owned(), message };
     let damaged =
         |cause: &dyn std::fmt::Display| refuse(format!("not a lemon model file, or a damaged one ({cause})"));
@@ -74,7 +86,16 @@ pub fn read<H: DeserializeOwned>(path: &Path, device: &Device) -> Result<(H, BTr
         Ok((name, device.tensor(shape, values.collect())?))
     };
     let header = serde_json::from_value(envelope.header).map_err(|error| damaged(&error))?;
-    Ok((header, views.into_iter().map(tensor).collect::<Result<_>>()?))
+    let list = |(name, view): (String, TensorView<'_>)| {
+        (name, view.data().as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes)).collect())
+    };
+    let (lists, tensors): (Vec<_>, Vec<_>) =
+        views.into_iter().partition(|(_, view)| view.dtype() == Dtype::U64);
+    Ok((
+        header,
+        tensors.into_iter().map(tensor).collect::<Result<_>>()?,
+        lists.into_iter().map(list).collect(),
+    ))
 }
 
 fn checksum(header: &serde_json::Value, views: &BTreeMap<String, TensorView<'_>>) -> String {

@@ -1,6 +1,8 @@
 //! A network with all that is needed to use it again, and its file.
 
 pub(crate) mod archive;
+mod ensemble;
+mod explain;
 mod infer;
 mod outputs;
 
@@ -9,11 +11,13 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 pub use self::archive::FORMAT_VERSION;
+pub use self::ensemble::Ensemble;
+pub use self::explain::Contributions;
 use self::outputs::Outputs;
 use crate::data::{Dataset, FeatureScheme, Targets, Task};
 use crate::nn::{Context, Weights};
 use crate::random::Seed;
-use crate::spec::{Method, Node};
+use crate::spec::Method;
 use crate::tensor::Device;
 use crate::train::{History, Objective, sample_graphs};
 use crate::{Error, Result, files};
@@ -55,14 +59,6 @@ pub struct Training {
     pub seed: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Header {
-    spec: String,
-    features: FeatureScheme,
-    outputs: Option<Outputs>,
-    trained_on: Vec<Training>,
-}
-
 impl Model {
     /// An untrained model for graphs in `scheme`.
     pub fn new(method: Method, scheme: FeatureScheme, device: &Device, seed: u64) -> Result<Self> {
@@ -72,23 +68,9 @@ impl Model {
         Ok(model)
     }
 
-    /// Reads a model file.
+    /// Reads a model file. Of an [`Ensemble`] it takes the first network.
     pub fn load(path: &Path, device: &Device) -> Result<Self> {
-        let (header, tensors) = archive::read::<Header>(path, device)?;
-        let method = Node::parse("its spec", &header.spec).and_then(|spec| spec.deserialize()).map_err(|error| {
-            let message = format!("it needs a plugin or a setting that this program lacks ({error}); use the program that wrote it");
-            Error::Model { path: path.to_owned(), message }
-        })?;
-        let (mut stored, mut weights) = (Weights::new(device, 0), Weights::new(device, 0));
-        tensors.into_iter().for_each(|(name, tensor)| stored.set(name, tensor));
-        weights.adopt(&stored, "")?;
-        Ok(Self {
-            method,
-            scheme: header.features,
-            weights,
-            outputs: header.outputs,
-            trained_on: header.trained_on,
-        })
+        Ok(Ensemble::load(path, device)?.first().clone())
     }
 
     /// Writes the model file, whole or not at all.
@@ -98,13 +80,7 @@ impl Model {
 
     /// The contents of the model file.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
-        let header = Header {
-            spec: self.method.to_ron()?,
-            features: self.scheme.clone(),
-            outputs: self.outputs.clone(),
-            trained_on: self.trained_on.clone(),
-        };
-        archive::pack(&header, self.weights.iter().map(|(name, tensor)| (name.to_owned(), tensor)))
+        Ensemble::from(self.clone()).to_bytes()
     }
 
     /// The same weights under other settings. Training refuses an encoder that they do not fit.

@@ -44,6 +44,11 @@ impl Outputs {
         Targets::new(self.tasks.clone(), labels.collect())
     }
 
+    /// The file's units per standard unit of a task.
+    pub fn spread(&self, task: usize) -> f64 {
+        self.scales[task][1]
+    }
+
     /// Turns the head's predictions into the file's units.
     pub fn restore(&self, predictions: &Matrix) -> Matrix {
         let scales =

@@ -87,7 +87,10 @@ impl State {
         let moments = self.adam.0.iter().flat_map(|(name, (_, Moments { first, second }))| {
             [(format!("first/{name}"), first), (format!("second/{name}"), second)]
         });
-        files::write(path, archive::pack(&header, current.chain(best).chain(moments))?)
+        files::write(
+            path,
+            archive::pack(&header, current.chain(best).chain(moments), &archive::Lists::new())?,
+        )
     }
 
     /// Takes up the saved state, if there is one from this very run.
@@ -104,7 +107,7 @@ impl State {
     }
 
     fn restore(&mut self, path: &Path) -> Option<()> {
-        let (header, mut tensors) = archive::read::<Header>(path, self.weights.device()).ok()?;
+        let (header, mut tensors, _) = archive::read::<Header>(path, self.weights.device()).ok()?;
         (header.identity == self.identity).then_some(())?;
         let mut adam = Adam::default();
         for (name, steps) in header.adam_steps {
