@@ -14,8 +14,8 @@ use std::borrow::Cow;
 /// ```
 pub fn csv_cell(text: &str) -> Cow<'_, str> {
     let is_formula = text.starts_with(['\t', '\r']) || text.trim_start().starts_with(['=', '+', '-', '@']);
-    let is_number = text.trim_matches(' ').parse::<f64>().is_ok_and(f64::is_finite);
-    if is_formula && !is_number { format!("'{text}").into() } else { text.into() }
+    let is_number = || text.trim_matches(' ').replacen(',', ".", 1).parse::<f64>().is_ok_and(f64::is_finite);
+    if is_formula && !is_number() { format!("'{text}").into() } else { text.into() }
 }
 
 /// `text` as one line of Markdown, safe inside a table.
@@ -90,7 +90,7 @@ mod tests {
         for formula in ["=A1", "+A1", "-A1", "@SUM(A1)", "\t=1", " =1", "-1+2", "-inf"] {
             assert_eq!(csv_cell(formula), format!("'{formula}"));
         }
-        for text in ["", "CC=O", "-1.5", "+2e-3", "[O-]C"] {
+        for text in ["", "CC=O", "-1.5", "-1,5", "+2e-3", "[O-]C"] {
             assert_eq!(csv_cell(text), text);
         }
     }

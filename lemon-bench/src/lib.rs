@@ -1,5 +1,6 @@
 //! Data sets, splits, protocols, grids and reports for lemon.
 
+pub mod assay;
 pub mod catalog;
 pub mod drawing;
 pub mod escape;

@@ -2,8 +2,8 @@
 
 use clap::Args;
 use lemon_bench::catalog;
-use lemon_core::Result;
-use lemon_core::data::{MoleculeFeatures, ReadOptions, Source, TaskHint};
+use lemon_core::data::{FeatureScheme, MoleculeFeatures, ReadOptions, Source, TaskHint};
+use lemon_core::{Error, Result};
 
 #[derive(Args)]
 pub struct DataArgs {
@@ -43,6 +43,17 @@ impl DataArgs {
             strict: self.strict,
             ..ReadOptions::default()
         }
+    }
+
+    /// How to read the data for a model that was trained in `scheme`.
+    pub fn options_for(&self, scheme: &FeatureScheme) -> Result<ReadOptions> {
+        if let FeatureScheme::Molecules { features, strip_salts } = *scheme
+            && (self.features.is_some_and(|asked| asked != features) || (self.strip_salts && !strip_salts))
+        {
+            let advice = "leave out --features and --strip-salts, or use another model";
+            return Err(Error::unsuitable(format!("the model was trained with {scheme}; {advice}")));
+        }
+        Ok(self.options().with_scheme(scheme))
     }
 }
 

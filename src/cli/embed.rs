@@ -31,11 +31,6 @@ impl Embed {
         let reader = Reader::open(&source, &start.options(&self.data)?)?;
         let tally =
             stream::embed(&start.model(reader.scheme())?, reader.with_progress("embedding"), &self.out)?;
-        say(format_args!(
-            "wrote {} rows to {}, {} of them unreadable",
-            tally.rows,
-            self.out.display(),
-            tally.unreadable
-        ))
+        say(tally.describe(&self.out))
     }
 }

@@ -1,31 +1,47 @@
+use std::num::NonZeroU8;
 use std::path::PathBuf;
 
 use clap::Args;
-use lemon_bench::fit;
-use lemon_bench::metrics::Metric;
+use itertools::chain;
+use lemon_bench::assay::{self, Destination, Holdout, Plan, Study};
 use lemon_bench::split::SplitKind;
-use lemon_core::Result;
-use lemon_core::data::{Dataset, ReadOptions};
+use lemon_core::data::Dataset;
+use lemon_core::model::Ensemble;
+use lemon_core::tensor::Device;
+use lemon_core::{Error, Result};
 
-use super::data_args::DataArgs;
+use super::data_args::{DataArgs, TargetArgs};
 use super::model_args::ModelArgs;
 use super::say;
 
 /// Train a network to predict the labels of a data set, and score it on held-out rows
 #[derive(Args)]
 pub struct Finetune {
-    /// The model file to write
+    /// The model file to write. The report, split, settings and test predictions go in MODEL.report/
     #[arg(long, value_name = "MODEL")]
     out: PathBuf,
-    /// A column to predict; repeat it for several [default: a named set's own, or the only candidate]
-    #[arg(long = "target", value_name = "COLUMN")]
-    targets: Vec<String>,
-    /// How to hold rows out, as for `lemon split --kind`
+    #[command(flatten)]
+    targets: TargetArgs,
+    /// paper, scaffold, random or column:NAME [default: paper for a MoleculeNet set, scaffold for other
+    /// molecules, random for other graphs]
     #[arg(long, value_name = "KIND")]
     split: Option<SplitKind>,
-    /// Passes over the training rows [default: the method's]
+    /// Cross-validate over K random folds, and keep the networks of all as an ensemble
+    #[arg(long, value_name = "K", conflicts_with = "split")]
+    folds: Option<usize>,
+    /// Train N networks on each split, and average their predictions
+    #[arg(long, value_name = "N", default_value = "1")]
+    ensemble: NonZeroU8,
+    /// The most passes over the training rows [default: 100, stopping after 20 without a better
+    /// validation score; with --method, that method's schedule]
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
+    /// Keep the encoder of --model as it is, and train only a new head
+    #[arg(long)]
+    freeze: bool,
+    /// Do not score a random forest beside the network
+    #[arg(long)]
+    no_forest: bool,
     #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
@@ -33,25 +49,34 @@ pub struct Finetune {
 }
 
 impl Finetune {
-    pub fn run(self) -> Result<()> {
-        let start = self.model.start(self.epochs.map(|epochs| format!("finetune.epochs={epochs}")))?;
-        let source = self.data.source()?;
-        self.model.check_output(&self.out, &source)?;
-        let data =
-            Dataset::labelled(&source, &ReadOptions { targets: self.targets, ..start.options(&self.data)? })?;
-        let split =
-            self.split.unwrap_or_else(|| SplitKind::default_for(&data)).apply(&data, self.model.seed)?;
-        let model = start.model(&data.scheme)?;
-        let (model, history) = self
-            .model
-            .train("fine-tuning", &self.out, |run| fit::on_split(model, &data, &split, run, false))?;
-        let metric = Metric::default_for(model.tasks());
-        let kept = history.best_epoch.map_or(0, |best| best + 1);
-        say(format_args!("best validation epoch: {kept} of {}", history.epochs.len()))?;
-        for (name, rows) in &split.parts()[1..] {
-            let (targets, predicted) = fit::predictions(&model, &data, rows)?;
-            say(format_args!("{name} {metric}: {:.4}", metric.score(&targets, &predicted)?.value))?;
+    pub fn run(mut self) -> Result<()> {
+        if self.model.method.is_none() {
+            self.model.settings.insert(0, assay::SCHEDULE.into());
         }
-        say(format_args!("wrote {}", self.out.display()))
+        let start = self.model.start(chain!(
+            self.epochs.map(|epochs| format!("finetune.epochs={epochs}")),
+            self.freeze.then(|| "finetune.freeze_encoder=true".into()),
+        ))?;
+        if self.freeze && !start.has_weights() {
+            return Err(Error::unsuitable(
+                "--freeze would keep an untrained encoder; give a --model to start from",
+            ));
+        }
+        let source = self.data.source()?;
+        let destination = Destination::new(&self.out, |path| self.model.check_output(path, &source))?;
+        let data = Dataset::labelled(&source, &self.targets.added_to(start.options(&self.data)?))?;
+        let holdout = match self.folds {
+            Some(folds) => Holdout::Folds(folds),
+            None => Holdout::Split(self.split.unwrap_or_else(|| SplitKind::default_for(&data))),
+        };
+        let plan =
+            Plan { holdout, ensemble: self.ensemble.into(), forest: !self.no_forest, seed: self.model.seed };
+        let earlier = self.model.model_file().map(|path| Ensemble::load(path, &Device::cpu())).transpose()?;
+        let network = |seed| start.seeded(&data.scheme, seed);
+        let study = Study::run(&data, &plan, network, earlier.as_ref(), Some(&destination))?;
+        let arguments = std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned());
+        destination.write(&study, &serde_json::json!({ "arguments": arguments.collect::<Vec<_>>() }))?;
+        say(study.summary()?)?;
+        say(format_args!("wrote {} and {}", self.out.display(), destination.report().display()))
     }
 }

@@ -4,9 +4,11 @@ mod check;
 mod data_args;
 mod embed;
 mod experiment_args;
+mod explain;
 mod finetune;
 mod inspect;
 mod model_args;
+mod predict;
 mod pretrain;
 mod report;
 mod run;
@@ -40,6 +42,8 @@ enum Command {
     Check(check::Check),
     Pretrain(pretrain::Pretrain),
     Finetune(finetune::Finetune),
+    Predict(predict::Predict),
+    Explain(explain::Explain),
     Embed(embed::Embed),
     Speed(speed::Speed),
     Split(split::Split),
@@ -71,6 +75,8 @@ fn run(cli: Cli) -> Result<()> {
         Command::Check(command) => command.run(),
         Command::Pretrain(command) => command.run(),
         Command::Finetune(command) => command.run(),
+        Command::Predict(command) => command.run(),
+        Command::Explain(command) => command.run(),
         Command::Embed(command) => command.run(),
         Command::Speed(command) => command.run(),
         Command::Split(command) => command.run(),

@@ -86,21 +86,24 @@ impl ModelArgs {
 impl Start {
     /// How to read the data: as the model was trained, if there is one.
     pub fn options(&self, data: &DataArgs) -> Result<ReadOptions> {
-        let Some(scheme) = self.loaded.as_ref().map(Model::scheme) else { return Ok(data.options()) };
-        if let FeatureScheme::Molecules { features, strip_salts } = *scheme
-            && (data.features.is_some_and(|asked| asked != features) || (data.strip_salts && !strip_salts))
-        {
-            let advice = "leave out --features and --strip-salts, or use another model";
-            return Err(Error::unsuitable(format!("the model was trained with {scheme} features; {advice}")));
-        }
-        Ok(data.options().with_scheme(scheme))
+        self.loaded.as_ref().map_or_else(|| Ok(data.options()), |model| data.options_for(model.scheme()))
+    }
+
+    /// Whether it starts from a model's weights.
+    pub fn has_weights(&self) -> bool {
+        self.loaded.is_some()
     }
 
     /// The model, for data in `scheme`.
     pub fn model(self, scheme: &FeatureScheme) -> Result<Model> {
-        match self.loaded {
-            Some(model) => Ok(model.with_method(self.method)),
-            None => Model::new(self.method, scheme.clone(), &self.device, self.seed),
+        self.seeded(scheme, self.seed)
+    }
+
+    /// Like [`model`](Self::model), with any new weights drawn from `seed`.
+    pub fn seeded(&self, scheme: &FeatureScheme, seed: u64) -> Result<Model> {
+        match &self.loaded {
+            Some(model) => Ok(model.clone().with_method(self.method.clone())),
+            None => Model::new(self.method.clone(), scheme.clone(), &self.device, seed),
         }
     }
 }

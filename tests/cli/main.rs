@@ -1,5 +1,6 @@
 //! Tests of the real binary, each in a temporary folder.
 
+mod assay;
 mod examples;
 mod experiments;
 mod harness;

@@ -1,5 +1,5 @@
 use itertools::Itertools;
-use lemon_core::data::{Label, Targets, TaskKind};
+use lemon_core::data::{Label, Targets, Task, TaskKind};
 use lemon_core::{Error, Matrix, Result};
 
 use super::Metric;
@@ -23,12 +23,11 @@ impl<'a> Labelled<'a> {
         if let Some(value) = predictions.values().iter().find(|value| !value.is_finite()) {
             return Err(Error::unsuitable(format!("a prediction is {value}, so there is no score")));
         }
-        let mut end = 0;
+        let columns = Task::columns(targets.tasks());
         let tasks = targets.tasks().iter().enumerate().map(|(index, task)| {
-            let start = end;
-            end += task.kind.outputs();
             let present = targets.column(index).enumerate().filter(|(_, label)| *label != Label::Missing);
-            let rows = present.map(|(row, label)| (label, &predictions.row(row)[start..end])).collect();
+            let rows =
+                present.map(|(row, label)| (label, &predictions.row(row)[columns[index].clone()])).collect();
             Self { kind: &task.kind, rows }
         });
         Ok(tasks.collect())
