@@ -1,5 +1,5 @@
 use lemon_core::graph::GraphBatch;
-use lemon_core::nn::{Context, Init, Linear, Messages, Normalisation, Pool, Rows, batch_norm, embed};
+use lemon_core::nn::{Context, Init, Linear, Messages, Normalisation, Pool, Rows, batch_norm};
 use lemon_core::spec::{Depth, Width};
 use lemon_core::tensor::{Activation, Tensor};
 use lemon_core::{Encoder, Encoding, Result};
@@ -9,10 +9,15 @@ use crate::tower::{Layers, Readout, Tower, encode_each};
 
 /// The graph convolutional network of GraphCL's semi-supervised protocol, with edge features:
 ///
-/// `x_i <- relu(linear(sum_j (batch_norm(x)_j + attribute_ij) / sqrt(d_i d_j)))`
+/// `x_i <- batch_norm(relu(linear(sum_j (x_j + attribute_ij) / sqrt(d_i d_j))))`
 ///
-/// The sum includes `i` itself. The pooled states then pass batch norm, a linear layer with relu,
-/// and batch norm. Despite its name, the published setting has no residual connections.
+/// The sum includes `i` itself, and the last layer has no batch norm. The pooled states then pass
+/// batch norm, a linear layer with relu, and batch norm. Despite its name, the published setting has
+/// no residual connections.
+///
+/// The published network also normalises its input, which includes degrees. Here all nodes may start
+/// alike, as in the line graph of unlabelled edges, and normalising by a variance of zero would
+/// magnify the lag of the running mean until predictions are noise.
 #[derive(Serialize, Deserialize)]
 #[serde(default)]
 pub struct ResGcn {
@@ -54,28 +59,25 @@ impl Tower for ResGcn {
         Normalisation::Symmetric
     }
 
-    fn input(&self, context: &mut Context<'_>, view: &GraphBatch) -> Result<Rows> {
-        let embedded = embed(&mut context.scope("input"), view.graph().nodes(), self.width.get())?;
-        batch_norm(&mut context.scope("input.norm"), &embedded, Activation::Relu)
-    }
-
     fn layer(
         &self,
         context: &mut Context<'_>,
         messages: &Messages,
         states: &Rows,
         attributes: &Rows,
-        _: bool,
+        last: bool,
     ) -> Result<Rows> {
         let width = self.width.get();
-        let normalised = batch_norm(&mut context.scope("norm"), states, Activation::None)?;
         let linear = Linear {
             weight: context.parameter("weight", [width, width], Init::Xavier)?,
             bias: context.parameter("bias", [1, width], Init::Constant(0.0))?,
         };
-        let sums = messages.pass(&normalised, attributes, &context.device().zeros([1, width])?)?;
+        let sums = messages.pass(states, attributes, &context.device().zeros([1, width])?)?;
         let output = linear.apply_to_sums(sums, Activation::Relu)?;
-        context.dropout(if self.residual { output.dense()?.add(&states.dense()?)?.into() } else { output })
+        let output = if self.residual { output.dense()?.add(&states.dense()?)?.into() } else { output };
+        let output =
+            if last { output } else { batch_norm(&mut context.scope("norm"), &output, Activation::None)? };
+        context.dropout(output)
     }
 
     fn readout(&self, context: &mut Context<'_>, view: &GraphBatch, layers: &[Rows]) -> Result<Tensor> {
