@@ -106,3 +106,19 @@ fn the_unsupervised_grid_has_one_winner_in_each_fold() {
     // The untrained encoder is the same at all six points, and is scored once.
     assert_eq!((records.len(), jobs(&sandbox, "jobs")), (18, 12 + 13));
 }
+
+#[test]
+fn the_semi_supervised_protocol_learns_from_a_few_labels() {
+    let sandbox = Sandbox::new();
+    write_paths_and_stars(&sandbox);
+    let arguments = "--variant toy --set datasets=TOY --set methods.WL=wl-kernel --set finetune.steps=60 \
+                     --set finetune.learning_rate=0.01";
+    for record in run(&sandbox, "tu-semi-supervised.ron", arguments) {
+        let scores = record.scores().unwrap();
+        assert!(scores.test > 0.8, "{}: {scores:?}", record.cell);
+        assert!(scores.test_at_last_epoch.is_none_or(|last| last == scores.test));
+    }
+    let arguments = "--variant toy --variant grid --set datasets=TOY --set axes.epochs.values=[1]";
+    let records = run(&sandbox, "tu-semi-supervised.ron", arguments);
+    assert!(records.iter().all(|record| record.scores().unwrap().validation_folds.len() == 3));
+}

@@ -89,6 +89,9 @@ impl Shelf {
         labelled: bool,
     ) -> Result<Arc<Data>> {
         let found = self.find(&listing.address).map_err(|error| listing.place.error(error))?;
+        // Insisting on the scheme that the options give anyway would read the same set a second time.
+        let ReadOptions { features, strip_salts, .. } = listing.options;
+        let scheme = scheme.filter(|&scheme| *scheme != FeatureScheme::Molecules { features, strip_salts });
         let mut options = ReadOptions { scheme: scheme.cloned(), ..listing.options.clone() };
         if !labelled {
             (options.targets, options.task) = Default::default();
