@@ -10,7 +10,3 @@ pub use lemon_encoders as encoders;
 pub use lemon_losses as losses;
 pub use lemon_views as views;
 pub use presets::{BASELINES, EXPERIMENTS, METHODS, all as presets};
-
-#[cfg(feature = "mimalloc")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;

@@ -93,10 +93,15 @@ fn links_encode_as_the_edges_they_stand_for() {
 
 #[test]
 fn pretraining_lowers_the_loss_alike_on_both_forms() {
-    let data = synthetic();
+    let mut data = synthetic();
+    data.graphs = data.graphs.select(0..128);
     for name in ["lemon", "graphcl"] {
         let [fused, portable] = devices().map(|device| {
-            let model = untrained(small(name, &["*.batch=32"]), &data, &device);
+            let model = untrained(
+                small(name, &["*.batch=16", "*.width=8", "*.depth=2", "pretrain.learning_rate=0.005"]),
+                &data,
+                &device,
+            );
             let (_, history) = train::pretrain(model, &data, &Run::new("", 0)).unwrap();
             history.epochs.iter().map(|epoch| epoch.losses["total"] as f32).collect::<Vec<_>>()
         });

@@ -36,8 +36,15 @@ impl Linear {
 
 /// Linear, relu, linear.
 pub fn mlp(context: &mut Context<'_>, x: &Tensor, hidden: usize, outputs: usize) -> Result<Tensor> {
-    let x = Linear::new(&mut context.scope("hidden"), x.cols(), hidden)?.apply(x, Activation::Relu)?;
-    Linear::new(&mut context.scope("output"), hidden, outputs)?.apply(&x, Activation::None)
+    let [first, second] = two_layers(context, [x.cols(), hidden, outputs])?;
+    x.mlp(first.each_ref(), second.each_ref())
+}
+
+/// The weight and the bias of each layer of an MLP with these widths.
+fn two_layers(context: &mut Context<'_>, [inputs, hidden, outputs]: [usize; 3]) -> Result<[[Tensor; 2]; 2]> {
+    let first = Linear::new(&mut context.scope("hidden"), inputs, hidden)?;
+    let second = Linear::new(&mut context.scope("output"), hidden, outputs)?;
+    Ok([first, second].map(|layer| [layer.weight, layer.bias]))
 }
 
 /// The sum of one embedding table per label column, and of a linear map of the attributes.
@@ -102,9 +109,6 @@ pub fn gin_update(
 ) -> Result<Rows> {
     let width = states.cols();
     let self_loop = context.parameter("self_loop", [1, width], Init::Uniform(0.2))?;
-    let sums = messages.pass(states, attributes, &self_loop)?;
-    let hidden =
-        Linear::new(&mut context.scope("hidden"), width, 2 * width)?.apply_to_sums(sums, Activation::Relu)?;
-    let output = Linear::new(&mut context.scope("output"), 2 * width, outputs)?;
-    hidden.map(|hidden| output.apply(hidden, Activation::None))
+    let [first, second] = two_layers(context, [width, 2 * width, outputs])?;
+    messages.pass(states, attributes, &self_loop)?.mlp(first.each_ref(), second.each_ref())
 }

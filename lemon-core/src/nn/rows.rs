@@ -157,12 +157,7 @@ impl Mixture {
     /// The sums after a linear layer. The two commute, so the layer goes first when the sources
     /// have far fewer rows than the sums.
     pub fn linear(self, weight: &Tensor, bias: Option<&Tensor>, activation: Activation) -> Result<Rows> {
-        // In multiply-adds of a dense product: a sparse term costs about 8, and an extra call about 30 rows.
-        let ([outputs, inputs], terms) = (weight.shape(), self.sums.rows().items().len());
-        let source_rows: usize = self.tables.iter().map(|table| table.rows() + 30).sum();
-        if source_rows * inputs * outputs + 8 * terms * outputs
-            >= self.sums.rows().len() * inputs * outputs + 8 * terms * inputs
-        {
+        if !self.projects_first(weight) {
             return self.rows()?.map(|sums| sums.linear(weight, bias, activation));
         }
         let projected = self.tables.iter().map(|table| table.dots(weight)).collect::<Result<Vec<_>>>()?;
@@ -170,9 +165,25 @@ impl Mixture {
         Ok(self.with_table(table))
     }
 
-    /// The number of columns.
-    pub fn cols(&self) -> usize {
-        self.tables[0].cols()
+    /// The sums after linear, relu, linear, with each layer given as its weight and its bias.
+    pub fn mlp(self, first: [&Tensor; 2], second: [&Tensor; 2]) -> Result<Rows> {
+        if !self.projects_first(first[0]) {
+            return self.rows()?.map(|sums| sums.mlp(first, second));
+        }
+        let hidden = self.linear(first[0], Some(first[1]), Activation::Relu)?;
+        hidden.map(|hidden| hidden.linear(second[0], Some(second[1]), Activation::None))
+    }
+
+    /// Compares the two orders in multiply-adds of a dense product. A sparse term costs about 16,
+    /// and one more call about 30 rows.
+    fn projects_first(&self, weight: &Tensor) -> bool {
+        let ([outputs, inputs], sums) = (weight.shape(), self.sums.rows());
+        let cost = |rows: usize, summed_width: usize| {
+            rows * inputs * outputs + 16 * sums.items().len() * summed_width
+        };
+        // The other order can fuse what follows, so this one must win clearly.
+        5 * cost(self.tables.iter().map(|table| table.rows() + 30).sum(), outputs)
+            < 4 * cost(sums.len(), inputs)
     }
 
     fn with_table(self, table: Tensor) -> Rows {

@@ -46,9 +46,9 @@ macro_rules! ranged {
 
 ranged! {
     /// A share, from 0 to 1.
-    Ratio: value if 0.0 <= value && value <= 1.0, "from 0 to 1";
+    Ratio: value if matches!(value, 0.0..=1.0), "from 0 to 1";
     /// A probability that cannot be certain, such as dropout's.
-    Rate: value if 0.0 <= value && value < 1.0, "at least 0 and below 1";
+    Rate: value if matches!(value, 0.0..1.0), "at least 0 and below 1";
     /// A number above 0.
     Positive: value if value > 0.0, "above 0";
     /// A number of at least 0.

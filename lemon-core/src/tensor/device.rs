@@ -7,7 +7,11 @@ use serde::{Deserialize, Serialize};
 use super::{Tensor, stock};
 use crate::{Error, Result};
 
-static CPU: LazyLock<dfdx::tensor::Cpu> = LazyLock::new(Default::default);
+static CPU: LazyLock<dfdx::tensor::Cpu> = LazyLock::new(|| {
+    #[cfg(feature = "mimalloc")]
+    super::fused::memory::keep_freed_memory();
+    dfdx::tensor::Cpu::default()
+});
 
 /// The device that a user asks for: `cpu`, `cuda`, `cuda:N`, `auto` or `portable`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

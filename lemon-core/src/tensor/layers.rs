@@ -101,6 +101,22 @@ impl Tensor {
         activation.finish(sums?, bias)
     }
 
+    /// Linear, relu, linear, with each layer given as its weight and its bias.
+    pub fn mlp(&self, [first, first_bias]: [&Self; 2], [second, second_bias]: [&Self; 2]) -> Result<Self> {
+        let operands = [self, first, first_bias, second, second_bias];
+        let fits = [self.cols(), first.rows()] == [first.cols(), second.cols()]
+            && [first_bias.shape, second_bias.shape] == [[1, first.rows()], [1, second.rows()]];
+        require("mlp", fits, &operands)?;
+        if fusable(&operands) {
+            return fused::mlp(operands);
+        }
+        self.linear(first, Some(first_bias), Activation::Relu)?.linear(
+            second,
+            Some(second_bias),
+            Activation::None,
+        )
+    }
+
     /// The dot product of every row with every row of `other`.
     pub fn dots(&self, other: &Self) -> Result<Self> {
         self.linear(other, None, Activation::None)

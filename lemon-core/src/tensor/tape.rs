@@ -122,10 +122,13 @@ fn release<D: Backend>(gradients: &mut Gradients<f32, D>, tensor: &Tensor) -> Re
 /// dfdx has no public way to write a tensor into a gradient.
 fn accumulate<D: Backend>(gradients: &mut Gradients<f32, D>, tensor: &Tensor, amount: &Tensor) -> Result<()> {
     let (left, right) = (tensor.raw::<D>()?.clone(), amount.raw::<D>()?.clone());
-    let (product, steps) = with_steps(Some(Vec::new()), || left.try_mul(right));
-    let product = product.map_err(D::explain)?;
-    let ones = gradients.get_or_alloc_mut(&product).map_err(D::explain)?;
-    product.device().try_fill_with_ones(ones).map_err(D::explain)?;
+    let (outcome, steps) = with_steps(Some(Vec::new()), || {
+        let product = left.try_mul(right)?;
+        Ok((product.clone().try_sum::<Rank0, _>()?, product))
+    });
+    let (total, product) = outcome.map_err(D::explain)?;
+    let one = gradients.get_or_alloc_mut(&total).map_err(D::explain)?;
+    total.device().try_fill_with_ones(one).map_err(D::explain)?;
     steps.into_iter().rev().try_for_each(|step| step(gradients))?;
     release(gradients, &tensor.device.wrap(product))?;
     release(gradients, amount)

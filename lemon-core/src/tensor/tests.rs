@@ -68,8 +68,12 @@ fn cases() -> Vec<Case> {
         case("transpose a column", &[column], |x| x[0].transpose()),
         case("join", &[m, column], |x| Tensor::join(&[&x[0], &x[1], &x[0]])),
         case("linear", &[m, [4, 5], [1, 4]], |x| x[0].linear(&x[1], Some(&x[2]), Activation::Relu)),
+        case("mlp", &[m, [6, 5], [1, 6], [11, 6], [1, 11]], |x| x[0].mlp([&x[1], &x[2]], [&x[3], &x[4]])),
+        case("mlp with no live unit", &[m, [6, 5], [1, 6], [2, 6], [1, 2]], |x| {
+            x[0].mlp([&x[1], &x[2].shift(-9.0)?], [&x[3], &x[4]])
+        }),
         case("dots with itself", &[m], |x| x[0].dots(&x[0])),
-        case("matmul", &[m, [5, 3]], |x| x[0].matmul(&x[1])),
+        case("matmul", &[m, [5, 27]], |x| x[0].matmul(&x[1])),
         case("row_dots", &[[3, 20], [3, 20]], |x| x[0].row_dots(&x[1])),
         case("unit_rows", &[m], |x| x[0].unit_rows()),
         case("dropout", &[m], |x| x[0].dropout(0.4, 11)),

@@ -1,25 +1,20 @@
 use rayon::prelude::*;
 
-use super::product::{Operand, add_product, set_product};
+use super::product::{Operand, RowBlocks, add_product, set_product};
 use super::vector::{finish_rows, unfinish_rows};
 use super::{add_parts, build, finish, values};
 use crate::Result;
 use crate::tensor::similarity::pieces;
 use crate::tensor::{Activation, Tensor};
 
-/// Rows per product: enough to repay packing the weights, few enough to stay in cache.
-const PRODUCT_ROWS: usize = if cfg!(test) { 3 } else { 512 };
-/// The multiply-adds below which another thread costs more than it saves.
-const WORK_PER_THREAD: usize = if cfg!(test) { 16 } else { 1 << 19 };
-
 /// `operands` are the input, the weight and perhaps a bias.
 pub fn linear(operands: &[&Tensor], activation: Activation) -> Result<Tensor> {
     let ([rows, inputs], outputs) = (operands[0].shape, operands[1].rows());
-    let threads = (rows * inputs * outputs / WORK_PER_THREAD).clamp(1, rayon::current_num_threads());
-    let share = rows.div_ceil(threads);
+    let blocks = RowBlocks::new(rows, inputs * outputs);
+    let share = blocks.share();
     let (x, weight) = (values(operands[0]), Operand::new(values(operands[1]), inputs));
     let bias = operands.get(2).map_or(&[][..], |bias| values(bias));
-    let result = build([rows, outputs], share.div_ceil(share.div_ceil(PRODUCT_ROWS)), |first, block| {
+    let result = build([rows, outputs], blocks.rows, |first, block| {
         let x = &x[first * inputs..][..block.len() / outputs * inputs];
         set_product(block, 1.0, Operand::new(x, inputs), weight.transposed());
         finish_rows(block, outputs, bias, activation);
@@ -39,7 +34,7 @@ pub fn linear(operands: &[&Tensor], activation: Activation) -> Result<Tensor> {
         );
         shares.into_par_iter().for_each(|(upstream, output, x, on_x, (on_weight, on_bias))| {
             on_weight.resize(outputs * inputs, 0.0);
-            for rows in pieces(0..x.len() / inputs, PRODUCT_ROWS) {
+            for rows in pieces(0..x.len() / inputs, blocks.rows) {
                 let [narrow, wide] = [inputs, outputs].map(|cols| rows.start * cols..rows.end * cols);
                 unfinish_rows(
                     &mut upstream[wide.clone()],

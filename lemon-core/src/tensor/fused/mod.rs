@@ -4,6 +4,9 @@
 //! order, so a run repeats to the bit.
 
 mod linear;
+#[cfg(feature = "mimalloc")]
+pub(super) mod memory;
+mod mlp;
 mod norm;
 mod product;
 mod rowwise;
@@ -15,6 +18,7 @@ use dfdx::tensor::{Cpu, Gradients};
 use rayon::prelude::*;
 
 pub(super) use self::linear::linear;
+pub(super) use self::mlp::mlp;
 pub(super) use self::norm::batch_norm;
 pub(super) use self::rowwise::{adam, dropout, join, row_dots, unit_rows};
 pub(super) use self::similarity::negative_sums;

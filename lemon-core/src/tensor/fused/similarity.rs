@@ -3,15 +3,15 @@ use std::ops::Range;
 use itertools::izip;
 use rayon::prelude::*;
 
-use super::product::{Operand, add_product, set_product};
+use super::product::{Operand, add_product, write_product};
 use super::vector::{add_scaled, dot, exp, simd};
 use super::{add_parts, finish, values};
 use crate::Result;
-use crate::tensor::similarity::{EXPONENTS, pieces};
+use crate::tensor::similarity::EXPONENTS;
 use crate::tensor::{Negatives, Tensor, tape};
 
 /// The most rows and columns of a tile.
-const TILE: [usize; 2] = if cfg!(test) { [3, 4] } else { [384, 512] };
+const TILE: [usize; 2] = if cfg!(test) { [3, 4] } else { [384, 384] };
 /// The scores kept for the backward pass (256 MiB). Tiles beyond them are computed again.
 const KEPT_SCORES: usize = if cfg!(test) { 60 } else { 64 << 20 };
 
@@ -120,7 +120,9 @@ fn divide(negatives: &Negatives, work: usize) -> Vec<Share> {
         let share = shares.last_mut().expect("there is a first share");
         share.rows.end = rows.end;
         let tile = |cols| Tile { rows: rows.clone(), cols, scores: Vec::new() };
-        share.tiles.extend(pieces(cols.clone(), TILE[1]).map(tile));
+        share
+            .tiles
+            .extend(cols.clone().step_by(TILE[1]).map(|first| tile(first..cols.end.min(first + TILE[1]))));
     }
     shares
 }
@@ -138,8 +140,7 @@ impl Tile {
     /// Writes the score of each pair, and zero for those that are not negatives.
     fn score(&self, scores: &mut Vec<f32>, negatives: &Negatives, operands: [&[f32]; 2], width: usize) {
         let ([a, b], offset) = (self.operands(operands, width), negatives.offset);
-        scores.resize(self.rows.len() * self.cols.len(), 0.0);
-        set_product(scores, negatives.sharpness, a, b.transposed());
+        write_product(scores, negatives.sharpness, a, b.transposed());
         simd!(for score in scores.iter_mut() {
             let exponent = *score - offset;
             *score = exp(if exponent < EXPONENTS.start { EXPONENTS.start } else { exponent });
