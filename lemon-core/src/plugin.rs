@@ -1,11 +1,14 @@
 //! The three plugin traits. A plugin is an immutable struct whose fields are its RON settings.
 
+use std::sync::Arc;
+
 use rand::RngCore;
 
 use crate::data::{Targets, Task};
 use crate::graph::{Graph, GraphBatch};
 use crate::nn::{Context, Rows};
 use crate::random::{Seed, Stream};
+use crate::spec::Ratio;
 use crate::tensor::Tensor;
 use crate::{Error, Result};
 
@@ -14,6 +17,39 @@ use crate::{Error, Result};
 pub trait View: Send + Sync {
     /// The view of `graph`. All randomness must come from `draw`.
     fn apply(&self, graph: &Graph, draw: &mut Draw) -> Result<Graph>;
+
+    /// For a view that adapts during pre-training: itself.
+    fn learning(&self) -> Option<&dyn Learning> {
+        None
+    }
+}
+
+/// The two ways in which a view can adapt to the encoder. Equal views of a method share what they learn.
+pub trait Learning {
+    /// After an epoch, the numbers that replace `learned`, which is empty at first. The view reads
+    /// them from [`Draw::learned`], and they are saved with the weights.
+    fn after_epoch(&self, learned: &[f32], _trial: Trial<'_>) -> Result<Vec<f32>> {
+        Ok(learned.to_vec())
+    }
+
+    /// Weighs the edges of a batch of this view with a network of its own.
+    ///
+    /// Before each step of the encoder, that network takes a step to *raise* the method's losses.
+    fn gates(&self, _context: &mut Context<'_>, _view: &GraphBatch) -> Result<Option<Gates>> {
+        Ok(None)
+    }
+}
+
+/// The total loss that the present weights would have if a view had learned these numbers, estimated
+/// on this share of the batches. All calls after one epoch see the same graphs.
+pub type Trial<'a> = &'a dyn Fn(&[f32], Ratio) -> Result<f32>;
+
+/// What a view's own network makes of a batch.
+pub struct Gates {
+    /// A column with a factor for the messages of each link.
+    pub values: Tensor,
+    /// What that network minimises, besides raising the method's losses.
+    pub penalties: Vec<Term>,
 }
 
 /// Turns the views of a batch into node states and readouts.
@@ -47,12 +83,14 @@ pub struct Draw {
     graph: Seed,
     slot: usize,
     stream: Stream,
+    pub(crate) learned: Option<Arc<[f32]>>,
+    pub(crate) choice: usize,
 }
 
 impl Draw {
     /// The stream for the view in position `slot`, from the seed of one graph in one epoch.
     pub fn new(graph: Seed, slot: usize) -> Self {
-        Self { graph, slot, stream: graph.at(slot).stream() }
+        Self { graph, slot, stream: graph.at(slot).stream(), learned: None, choice: 0 }
     }
 
     /// The position of the view in its method's list.
@@ -63,6 +101,16 @@ impl Draw {
     /// A stream that is the same for all views of this graph, for choices that they make together.
     pub fn joint(&self) -> Stream {
         self.graph.named("joint").stream()
+    }
+
+    /// What [`Learning::after_epoch`] last returned. It is empty in the first epoch.
+    pub fn learned(&self) -> &[f32] {
+        self.learned.as_deref().unwrap_or_default()
+    }
+
+    /// Tells the losses which of its alternatives the view took: see [`GraphBatch::choices`].
+    pub fn record_choice(&mut self, choice: usize) {
+        self.choice = choice;
     }
 
     /// `total` flags, of which `chosen` uniformly drawn ones are set.
@@ -86,6 +134,7 @@ impl RngCore for Draw {
 }
 
 /// The graphs of one step.
+#[derive(Clone)]
 pub struct Batch {
     /// The graphs as the data set has them, which the views' origins point into.
     pub source: GraphBatch,

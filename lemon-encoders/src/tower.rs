@@ -76,7 +76,7 @@ pub(crate) struct Climb<'a> {
 
 impl<'a> Climb<'a> {
     pub fn start(tower: &'a dyn Tower, context: &mut Context<'_>, view: &'a GraphBatch) -> Result<Self> {
-        let messages = Messages::new(view.graph(), tower.normalisation());
+        let messages = Messages::new(view, tower.normalisation())?;
         Ok(Self { tower, view, messages, states: vec![tower.input(context, view)?] })
     }
 

@@ -1,4 +1,5 @@
 use super::{Graph, Origin};
+use crate::tensor::Tensor;
 use crate::{Error, Result, Segments};
 
 /// The nodes or the links of a graph.
@@ -16,6 +17,8 @@ pub struct GraphBatch {
     graph: Graph,
     nodes: Segments,
     links: Segments,
+    pub(crate) choices: Vec<usize>,
+    gates: Option<Tensor>,
 }
 
 impl GraphBatch {
@@ -48,6 +51,8 @@ impl GraphBatch {
             graph: all,
             nodes: views.iter().map(|view| view.nodes.len()).collect(),
             links: views.iter().map(|view| view.links.len()).collect(),
+            choices: vec![0; views.len()],
+            gates: None,
         })
     }
 
@@ -59,6 +64,25 @@ impl GraphBatch {
     /// The number of graphs.
     pub fn graph_count(&self) -> usize {
         self.nodes.len()
+    }
+
+    /// For each graph, the alternative that its view [recorded](crate::Draw::record_choice), or else 0.
+    pub fn choices(&self) -> &[usize] {
+        &self.choices
+    }
+
+    /// The batch with a column of factors for its links' messages, through which gradients flow.
+    pub fn with_gates(self, gates: Tensor) -> Result<Self> {
+        if gates.shape() != [self.links.rows(), 1] {
+            let detail = format!("{gates:?} is not a column for {} links", self.links.rows());
+            return Err(Error::Shape { op: "gates", detail });
+        }
+        Ok(Self { gates: Some(gates), ..self })
+    }
+
+    /// The column that [`with_gates`](Self::with_gates) was given.
+    pub fn gates(&self) -> Option<&Tensor> {
+        self.gates.as_ref()
     }
 
     /// Which nodes, or which links, belong to each graph.

@@ -1,5 +1,6 @@
 //! Edits that keep track of origins, so that a view's author need not.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{Features, Graph, Origin};
@@ -9,16 +10,24 @@ impl Graph {
     /// The subgraph induced by the nodes that `keep` accepts, in their old order.
     #[must_use]
     pub fn keep_nodes(&self, mut keep: impl FnMut(usize) -> bool) -> Self {
-        let kept = (0..self.node_count()).filter(|&node| keep(node)).collect_vec();
+        self.select_nodes((0..self.node_count()).filter(|&node| keep(node)))
+    }
+
+    /// The subgraph induced by these nodes, in this order.
+    #[must_use]
+    pub fn select_nodes(&self, nodes: impl IntoIterator<Item = usize>) -> Self {
+        let kept = nodes.into_iter().collect_vec();
         let mut renumbered = vec![None; self.node_count()];
         for (&old, new) in kept.iter().zip(0..) {
             renumbered[old] = Some(new);
         }
-        let (mut members, mut links) = (Ragged::default(), Vec::new());
+        let (mut members, mut links, mut left) = (Ragged::default(), Vec::new(), Vec::new());
         for (link, nodes) in self.members.iter().enumerate() {
-            let left = nodes.iter().filter_map(|&node| renumbered[node as usize]);
-            if left.clone().count() >= 2 {
-                members.push(left);
+            left.clear();
+            left.extend(nodes.iter().filter_map(|&node| renumbered[node as usize]));
+            if left.len() >= 2 {
+                left.sort_unstable();
+                members.push(left.iter().copied());
                 links.push(link);
             }
         }
@@ -29,6 +38,26 @@ impl Graph {
             links: self.links.select(links),
             members,
         }
+    }
+
+    /// The graph with one node for each value of `group`. A node that stands for several is new and
+    /// masked. Edges inside a group go, and of several between two groups the first stays.
+    pub fn merge_nodes(&self, group: impl FnMut(usize) -> usize) -> Result<Self> {
+        let (mut groups, mut merged) = (IndexMap::new(), Vec::new());
+        for (node, group) in (0..self.node_count()).map(group).enumerate() {
+            let entry = groups.entry(group);
+            merged.push(entry.index() as u32);
+            entry.or_insert_with(Vec::new).push(node);
+        }
+        let mut nodes = self.nodes.select(groups.values().map(|members| members[0]));
+        let mut origins = groups.values().map(|members| self.node_origins[members[0]]).collect_vec();
+        for node in groups.values().positions(|members| members.len() > 1) {
+            nodes.mask(node);
+            origins[node] = Origin::New;
+        }
+        let graph = self.plain().into_owned();
+        let ends = graph.edges().map(|pair| pair.map(|end| merged[end])).collect_vec();
+        Self::with_origins(nodes, graph.links, &ends, origins, graph.link_origins)
     }
 
     /// All nodes, with the edges that `keep` accepts by their index in [`edges`](Self::edges).

@@ -38,6 +38,8 @@ pub struct Features {
     rows: usize,
     pub(super) labels: Vec<u32>,
     pub(super) attributes: Vec<f32>,
+    /// Rows beyond the end weigh 1, so data without weights stores none.
+    weights: Vec<f32>,
 }
 
 impl Features {
@@ -53,20 +55,29 @@ impl Features {
                 attributes.len()
             )));
         }
-        let table = Self { columns: columns.clone(), rows, labels, attributes };
+        let table = Self { columns: columns.clone(), rows, labels, attributes, weights: Vec::new() };
         table.check()?;
         Ok(table)
     }
 
     /// A table with no rows.
     pub fn empty(columns: &Arc<Columns>) -> Self {
-        Self { columns: columns.clone(), rows: 0, labels: Vec::new(), attributes: Vec::new() }
+        Self {
+            columns: columns.clone(),
+            rows: 0,
+            labels: Vec::new(),
+            attributes: Vec::new(),
+            weights: Vec::new(),
+        }
     }
 
     pub(super) fn check(&self) -> Result<()> {
         let mut labels = self.labels.iter().zip(self.columns.vocabulary.iter().cycle());
         if let Some((label, size)) = labels.find(|(label, size)| label >= size) {
             return Err(Error::Graph(format!("the label {label} is outside its column's {size} values")));
+        }
+        if let Some(weight) = self.weights.iter().find(|weight| !(0.0..f32::INFINITY).contains(weight)) {
+            return Err(Error::Graph(format!("an edge has the weight {weight}")));
         }
         match self.attributes.iter().find(|value| !value.is_finite()) {
             Some(value) => Err(Error::Graph(format!("an attribute is {value}"))),
@@ -116,6 +127,33 @@ impl Features {
         &self.attributes
     }
 
+    /// For an edge, the factor of the messages that it carries: 1 unless a view has set it.
+    pub fn weight(&self, row: usize) -> f32 {
+        self.weights.get(row).copied().unwrap_or(1.0)
+    }
+
+    /// Sets the [`weight`](Self::weight) of one row, which must not be negative.
+    pub fn set_weight(&mut self, row: usize, weight: f32) {
+        if weight != self.weight(row) {
+            self.weights.resize(self.rows, 1.0);
+            self.weights[row] = weight;
+        }
+    }
+
+    /// A table of `rows` rows that are all [masked](Self::mask).
+    pub fn masked(columns: &Arc<Columns>, rows: usize) -> Self {
+        let (labels, attributes) =
+            (vec![0; rows * columns.vocabulary.len()], vec![0.0; rows * columns.attributes]);
+        let mut table = Self { rows, labels, attributes, ..Self::empty(columns) };
+        (0..rows).for_each(|row| table.mask(row));
+        table
+    }
+
+    /// Whether a row's first label is the mask.
+    pub fn is_masked(&self, row: usize) -> bool {
+        self.labels(row).first().is_some_and(|label| label + 1 == self.columns.vocabulary[0])
+    }
+
     /// Hides a row: its first label becomes the mask, and all else zero.
     pub fn mask(&mut self, row: usize) {
         self.attributes_mut(row).fill(0.0);
@@ -129,14 +167,15 @@ impl Features {
     #[must_use]
     pub fn select(&self, rows: impl IntoIterator<Item = usize>) -> Self {
         let mut selected = Self::empty(&self.columns);
-        rows.into_iter().for_each(|row| selected.push(self.labels(row), self.attributes(row)));
+        rows.into_iter().for_each(|row| selected.push(self, row));
         selected
     }
 
-    pub(super) fn push(&mut self, labels: &[u32], attributes: &[f32]) {
-        self.labels.extend(labels);
-        self.attributes.extend(attributes);
+    pub(super) fn push(&mut self, other: &Self, row: usize) {
+        self.labels.extend(other.labels(row));
+        self.attributes.extend(other.attributes(row));
         self.rows += 1;
+        self.set_weight(self.rows - 1, other.weight(row));
     }
 
     pub(super) fn append(&mut self, other: &Self) -> Result<()> {
@@ -148,6 +187,10 @@ impl Features {
         }
         self.labels.extend(&other.labels);
         self.attributes.extend(&other.attributes);
+        if !other.weights.is_empty() {
+            self.weights.resize(self.rows, 1.0);
+            self.weights.extend(&other.weights);
+        }
         self.rows += other.rows;
         Ok(())
     }

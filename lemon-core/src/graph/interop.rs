@@ -14,6 +14,8 @@ pub struct Element {
     pub labels: Vec<u32>,
     /// One value per continuous column.
     pub attributes: Vec<f32>,
+    /// For an edge, the factor of its messages, usually 1.
+    pub weight: f32,
 }
 
 /// A petgraph graph whose weights carry features and origins through any edit.
@@ -26,6 +28,7 @@ impl Graph {
             origin: origins[row],
             labels: table.labels(row).to_vec(),
             attributes: table.attributes(row).to_vec(),
+            weight: table.weight(row),
         };
         let mut graph = PetGraph::with_capacity(self.node_count(), self.edge_count());
         for node in 0..self.node_count() {
@@ -44,7 +47,9 @@ impl Graph {
             let labels = elements.iter().flat_map(|element| &element.labels).copied().collect();
             let attributes = elements.iter().flat_map(|element| &element.attributes).copied().collect();
             let origins = elements.iter().map(|element| element.origin).collect();
-            Ok((Features::new(columns, elements.len(), labels, attributes)?, origins))
+            let mut table = Features::new(columns, elements.len(), labels, attributes)?;
+            elements.iter().enumerate().for_each(|(row, element)| table.set_weight(row, element.weight));
+            Ok((table, origins))
         };
         let (nodes, node_origins) = split(&schema.nodes, graph.node_weights().collect())?;
         let (edges, edge_origins) = split(&schema.edges, graph.edge_weights().collect())?;

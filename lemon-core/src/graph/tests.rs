@@ -105,3 +105,27 @@ fn graphs_survive_packing_and_petgraph() {
     bytes[40] ^= 1;
     assert!(GraphSet::read(set.schema().clone(), &bytes[..]).is_err());
 }
+
+#[test]
+fn selecting_and_merging_nodes_keep_origins() {
+    let graph = Graph::from_edges(4, &[[0, 1], [1, 2], [2, 0], [2, 3]]).unwrap();
+    let reversed = graph.select_nodes([3, 2, 0]);
+    assert_eq!(reversed.edges().collect::<Vec<_>>(), [[1, 2], [0, 1]]);
+    assert_eq!(reversed.node_origins(), [3, 2, 0].map(Origin::Node));
+    let merged = graph.merge_nodes(|node| node.max(1)).unwrap();
+    assert_eq!(merged.node_origins(), [Origin::New, Origin::Node(2), Origin::Node(3)]);
+    assert_eq!(merged.link_origins(), [1, 3].map(Origin::Edge));
+    assert!(merged.nodes().is_masked(0) && !merged.nodes().is_masked(1));
+}
+
+#[test]
+fn weights_follow_their_edges() {
+    let plain = Graph::from_edges(4, &[[0, 1], [1, 2], [2, 3]]).unwrap();
+    let mut weighted = plain.clone();
+    weighted.links_mut().set_weight(1, 0.5);
+    let edited =
+        Graph::from_petgraph(&weighted.keep_nodes(|node| node > 0).to_petgraph(), &plain.schema()).unwrap();
+    let batch = GraphBatch::of_views(&[plain.clone(), edited, plain.clone()], &vec![plain; 3]).unwrap();
+    let weights: Vec<f32> = (0..8).map(|link| batch.graph().links().weight(link)).collect();
+    assert_eq!(weights, [1.0, 1.0, 1.0, 0.5, 1.0, 1.0, 1.0, 1.0]);
+}

@@ -1,9 +1,11 @@
 use std::collections::BTreeSet;
 
+use rand_distr::StandardNormal;
+
 use super::{Init, Rows, Weights};
 use crate::Result;
 use crate::random::{Rng, Seed, Stream};
-use crate::tensor::{Device, Tensor};
+use crate::tensor::{Device, Tensor, without_gradients};
 
 /// A plugin's way to its weights, the train/eval mode and a random stream.
 ///
@@ -51,6 +53,31 @@ impl Context<'_> {
         Context { weights: self.weights, pass: self.pass, scope: self.scope.clone(), training: false }
     }
 
+    /// Runs `body` without gradients on a copy of the weights, in which `change` has replaced each
+    /// parameter that this scope has used in this pass. The real weights and buffers stay as they are.
+    pub fn with_changed_copy<T>(
+        &mut self,
+        change: impl Fn(&mut Context<'_>, &Tensor) -> Result<Tensor>,
+        body: impl FnOnce(&mut Context<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut copy = self.weights.clone();
+        let names: Vec<_> =
+            self.pass.used.iter().filter(|name| name.starts_with(&self.scope)).cloned().collect();
+        without_gradients(|| {
+            for name in names {
+                if let Some(changed) = copy.get(&name).map(|weight| change(self, weight)) {
+                    copy.set(name, changed?);
+                }
+            }
+            body(&mut Context {
+                weights: &mut copy,
+                pass: self.pass,
+                scope: self.scope.clone(),
+                training: self.training,
+            })
+        })
+    }
+
     /// Whether this is a training pass.
     pub fn is_training(&self) -> bool {
         self.training
@@ -64,6 +91,12 @@ impl Context<'_> {
     /// Random numbers that depend on the run's seed and the step.
     pub fn stream(&mut self) -> &mut Stream {
         &mut self.pass.stream
+    }
+
+    /// Standard normal values from the [`stream`](Self::stream).
+    pub fn noise(&mut self, shape: [usize; 2]) -> Result<Tensor> {
+        let values = self.stream().sample_iter(StandardNormal).take(shape[0] * shape[1]).collect();
+        self.device().tensor(shape, values)
     }
 
     /// A weight that the optimiser trains.

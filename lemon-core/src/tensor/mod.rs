@@ -8,6 +8,8 @@ mod elementwise;
 #[expect(unsafe_code, reason = "the kernels borrow dfdx's buffers and call the matrix product")]
 mod fused;
 mod layers;
+mod pairs;
+mod rowwise;
 mod shape;
 mod similarity;
 mod sparse;
@@ -20,6 +22,7 @@ use std::sync::Arc;
 
 pub use self::device::{Device, DeviceChoice};
 pub use self::layers::{Activation, AdamStep, Moments, Statistics};
+pub use self::pairs::Penalty;
 pub use self::similarity::{MIN_TEMPERATURE, Negatives, Side};
 pub use self::sparse::Sparse;
 use self::stock::Storage;

@@ -76,6 +76,17 @@ fn cases() -> Vec<Case> {
         case("matmul", &[m, [5, 27]], |x| x[0].matmul(&x[1])),
         case("row_dots", &[[3, 20], [3, 20]], |x| x[0].row_dots(&x[1])),
         case("unit_rows", &[m], |x| x[0].unit_rows()),
+        case("scale_rows", &[m, column], |x| x[0].scale_rows(&x[1])),
+        case("scale_rows alike", &[m, [1, 1]], |x| x[0].scale_rows(&x[1])),
+        case("group_maxima", &[[9, 2]], |x| x[0].group_maxima(&[3, 0, 1, 5].into_iter().collect())),
+        case("pair_dots", &[m, [3, 5]], |x| x[0].pair_dots(&x[1], &[[6, 0], [1, 2], [6, 2], [1, 2]])),
+        case("pair_dots with itself", &[m], |x| x[0].pair_dots(&x[0], &[[6, 0], [1, 1]])),
+        case("softplus of others", &[m, [3, 5]], |x| {
+            x[0].penalise_others(&[3, 0, 4].into_iter().collect(), &x[1], Penalty::Softplus)
+        }),
+        case("hinge of others", &[m, [3, 5]], |x| {
+            x[0].penalise_others(&[3, 0, 4].into_iter().collect(), &x[1], Penalty::Hinge)
+        }),
         case("dropout", &[m], |x| x[0].dropout(0.4, 11)),
         case("batch_norm", &[m, row, row], move |x| norm(x, Statistics::Batch(None), Activation::Relu)),
         case("batch_norm with counts", &[m, row, row], move |x| {

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod dry_run;
+mod learning;
 mod objective;
 mod optimiser;
 mod trainer;
@@ -14,7 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::dry_run::dry_run;
 pub(crate) use self::dry_run::sample_graphs;
-pub use self::objective::Objective;
+pub use self::objective::{Objective, view_of};
 use self::trainer::Trainer;
 use crate::data::Dataset;
 use crate::model::{Model, Stage};

@@ -4,6 +4,7 @@ use std::time::Instant;
 use itertools::Itertools;
 
 use super::checkpoint::State;
+use super::learning::{Learned, VIEWS};
 use super::{Epoch, Evaluate, History, Objective, Run};
 use crate::data::Targets;
 use crate::graph::GraphSet;
@@ -11,9 +12,9 @@ use crate::model::Model;
 use crate::nn::{Context, Weights};
 use crate::progress::Progress;
 use crate::random::{Seed, SliceRandom};
-use crate::spec::{Phase, Schedule};
+use crate::spec::{Phase, Ratio, Schedule};
 use crate::tensor::{self, Tensor};
-use crate::{Batch, Error, Result, files};
+use crate::{Batch, Error, Result, Term, files};
 
 pub struct Trainer<'a, P: Phase> {
     pub objective: Objective<'a>,
@@ -40,14 +41,15 @@ impl<P: Phase> Trainer<'_, P> {
         progress.resume_at(state.steps as u64);
         let (mut clock, mut saved, mut ahead) = (Instant::now(), Instant::now(), None);
         let mut order = self.order(state.steps / per_epoch);
+        let mut learned = self.objective.learned(&state.weights);
         while state.steps < total && !self.out_of_patience(&state.history) {
             let (epoch, step) = (state.steps / per_epoch, state.steps % per_epoch);
             let last = step + 1 == per_epoch || state.steps + 1 == total;
-            let batch = ahead.take().map_or_else(|| self.batch(&order, epoch, step), Ok)?;
+            let batch = ahead.take().map_or_else(|| self.batch(&order, &learned, epoch, step), Ok)?;
             // The next batch is prepared during this step, so that a GPU need not wait for the host.
             let (losses, next) = rayon::join(
                 || self.step(&mut state, &batch),
-                || (!last).then(|| self.batch(&order, epoch, step + 1)).transpose(),
+                || (!last).then(|| self.batch(&order, &learned, epoch, step + 1)).transpose(),
             );
             state.count(&losses?, batch.source.graph_count());
             ahead = next?;
@@ -57,6 +59,14 @@ impl<P: Phase> Trainer<'_, P> {
                 self.run.checkpoint.as_ref().filter(|_| saved.elapsed() >= self.run.checkpoint_interval);
             if save_to.is_some() || state.steps == total {
                 self.check_weights(&state.weights, state.steps - 1)?;
+            }
+            if last && state.steps < total {
+                let trial = |weights: &Weights, learned: &Learned, share| {
+                    progress.show(format!("epoch {}, adapting the views", epoch + 1));
+                    self.trial(weights, learned, share, epoch)
+                };
+                self.objective.adapt(&mut state.weights, trial)?;
+                learned = self.objective.learned(&state.weights);
             }
             if last {
                 model.set_weights(state.weights.clone());
@@ -74,23 +84,39 @@ impl<P: Phase> Trainer<'_, P> {
         Ok((model, state.history))
     }
 
-    /// One update. Returns the value of each term, and their `total`.
+    /// One update of the views' own networks, if there are any, and one of all else.
+    /// Returns the value of each term, and the `total` of the second update.
     fn step(&self, state: &mut State, batch: &Batch) -> Result<Vec<(String, f32)>> {
-        let (schedule, seed) = (self.schedule, Seed::new(self.run.seed).named("step").at(state.steps));
+        let (frozen, mut losses) = (self.schedule.freeze_encoder, Vec::new());
+        if self.objective.views().iter().any(|view| view.learning().is_some()) {
+            let terms = |context: &mut Context<'_>| self.objective.adversary_terms(context, batch);
+            losses = self.descend(state, "adversary", |name| name.starts_with(VIEWS), terms)?;
+            losses.retain(|(name, _)| name != "total");
+        }
+        let trains = |name: &str| !(name.starts_with(VIEWS) || frozen && name.starts_with("encoder."));
+        losses.extend(
+            self.descend(state, "step", trains, |context| self.objective.terms(context, batch, frozen))?,
+        );
+        Ok(losses)
+    }
+
+    /// Moves the parameters that `trains` accepts against the gradient of the sum of `terms`.
+    fn descend(
+        &self,
+        state: &mut State,
+        phase: &str,
+        trains: impl Fn(&str) -> bool,
+        terms: impl FnOnce(&mut Context<'_>) -> Result<Vec<Term>>,
+    ) -> Result<Vec<(String, f32)>> {
+        let (schedule, seed) = (self.schedule, Seed::new(self.run.seed).named(phase).at(state.steps));
         let (mut values, mut trained) = (Vec::new(), BTreeSet::new());
         let gradients = tensor::gradients(|| {
-            let (terms, used) =
-                Context::train(&mut state.weights, seed, schedule.dropout.get(), |context| {
-                    self.objective.terms(context, batch, schedule.freeze_encoder)
-                })?;
-            let mut total = state.weights.device().zeros([1, 1])?;
-            for term in terms {
-                total = total.add(&term.value.scale(term.weight)?)?;
-                values.push((term.name, term.value));
-            }
+            let (terms, used) = Context::train(&mut state.weights, seed, schedule.dropout.get(), terms)?;
+            let total = total(&terms, &state.weights)?;
+            values.extend(terms.into_iter().map(|term| (term.name, term.value)));
             values.push(("total".to_owned(), total.clone()));
             trained = used;
-            trained.retain(|name| !(schedule.freeze_encoder && name.starts_with("encoder.")));
+            trained.retain(|name| trains(name));
             Ok((total, trained.iter().filter_map(|name| state.weights.get(name).cloned()).collect()))
         })?;
         // The only values that leave the device in a step, in one transfer.
@@ -106,13 +132,29 @@ impl<P: Phase> Trainer<'_, P> {
         Ok(losses)
     }
 
-    fn batch(&self, order: &[usize], epoch: usize, step: usize) -> Result<Batch> {
+    /// The mean loss on a `share` of an epoch's batches, if the views had `learned` this. It changes nothing.
+    fn trial(&self, weights: &Weights, learned: &Learned, share: Ratio, epoch: usize) -> Result<f32> {
+        let (order, steps) =
+            (self.order(epoch), share.of(self.total_steps().min(self.steps_per_epoch())).max(1));
+        let loss = |step: usize| {
+            let (batch, mut weights) = (self.batch(&order, learned, epoch, step)?, weights.clone());
+            let seed = Seed::new(self.run.seed).named("trial").at(epoch).at(step);
+            let (terms, _) = Context::train(&mut weights, seed, self.schedule.dropout.get(), |context| {
+                self.objective.terms(context, &batch, self.schedule.freeze_encoder)
+            })?;
+            total(&terms, &weights)?.scalar()
+        };
+        Ok(tensor::without_gradients(|| (0..steps).map(loss).sum::<Result<f32>>())? / steps as f32)
+    }
+
+    fn batch(&self, order: &[usize], learned: &Learned, epoch: usize, step: usize) -> Result<Batch> {
         let size = self.schedule.batch.get();
         let rows = &order[step * size..order.len().min((step + 1) * size)];
         let seed = Seed::new(self.run.seed).named("views").at(epoch);
         let (graphs, seeds): (Vec<_>, Vec<_>) =
             rows.iter().map(|&row| (self.graphs.get(row), seed.at(row))).unzip();
-        self.objective.batch(
+        self.objective.batch_after(
+            learned,
             &graphs,
             &seeds,
             self.targets.map(|targets| targets.select(rows.iter().copied())),
@@ -170,6 +212,12 @@ impl<P: Phase> Trainer<'_, P> {
         ];
         Ok(parts.join(" "))
     }
+}
+
+fn total(terms: &[Term], weights: &Weights) -> Result<Tensor> {
+    terms
+        .iter()
+        .try_fold(weights.device().zeros([1, 1])?, |total, term| total.add(&term.value.scale(term.weight)?))
 }
 
 fn describe(epoch: usize, losses: &BTreeMap<String, f64>, history: &History) -> String {

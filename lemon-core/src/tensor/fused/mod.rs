@@ -3,11 +3,13 @@
 //! Work is divided by sizes and the thread count alone, and partial sums are added in a fixed
 //! order, so a run repeats to the bit.
 
+mod groups;
 mod linear;
 #[cfg(feature = "mimalloc")]
 pub(super) mod memory;
 mod mlp;
 mod norm;
+mod pairs;
 mod product;
 mod rowwise;
 mod similarity;
@@ -17,9 +19,11 @@ mod vector;
 use dfdx::tensor::{Cpu, Gradients};
 use rayon::prelude::*;
 
+pub(super) use self::groups::{group_maxima, scale_rows};
 pub(super) use self::linear::linear;
 pub(super) use self::mlp::mlp;
 pub(super) use self::norm::batch_norm;
+pub(super) use self::pairs::{pair_dots, penalise};
 pub(super) use self::rowwise::{adam, dropout, join, row_dots, unit_rows};
 pub(super) use self::similarity::negative_sums;
 pub(super) use self::sparse::sparse;
