@@ -25,4 +25,20 @@ pub fn all() -> Presets {
 }
 
 /// The built-in methods.
-pub const METHODS: Library = Library(presets!["lemon", "lemon-released", "graphcl"]);
+pub const METHODS: Library = Library(presets![
+    "lemon",
+    "lemon-released",
+    "graphcl",
+    "joao",
+    "joaov2",
+    "simgrace",
+    "ad-gcl",
+    "mvgrl",
+    "infomax",
+    "infograph",
+    "edgepred",
+    "gae",
+    "attrmasking",
+    "contextpred",
+    "graphmae"
+]);

@@ -1,10 +1,11 @@
 use lemon_core::nn::Context;
 use lemon_core::spec::{NonNegative, Temperature};
 use lemon_core::tensor::Negatives;
-use lemon_core::{Batch, Encoding, Loss, Result, Segments, Term, slots};
+use lemon_core::{Batch, Encoding, Loss, Result, Segments, Term};
 use serde::{Deserialize, Serialize};
 
 use crate::contrast::{Heads, mean_log_ratio};
+use crate::{Level, Pairing};
 
 /// Contrasts the readouts of two views. With `s(a, b) = exp(cos(a, b) / temperature)`:
 ///
@@ -35,10 +36,11 @@ impl Default for NtXent {
 
 #[typetag::serde]
 impl Loss for NtXent {
-    fn terms(&self, context: &mut Context<'_>, _: &Batch, encodings: &[Encoding]) -> Result<Vec<Term>> {
-        let [first, second] = slots(encodings, self.views)?;
-        let a = self.heads.project(context, 0, &first.readout)?.unit_rows()?;
-        let b = self.heads.project(context, 1, &second.readout)?.unit_rows()?;
+    fn terms(&self, context: &mut Context<'_>, batch: &Batch, encodings: &[Encoding]) -> Result<Vec<Term>> {
+        let pairing =
+            Pairing { level: Level::Graphs, heads: self.heads, symmetric: false, views: self.views };
+        let pairs = pairing.directions(context, batch, encodings)?.remove(0).normalised()?;
+        let (a, b) = (pairs.anchors, pairs.samples);
         let negatives =
             Negatives::across([(); 2].map(|()| Segments::singles(a.rows()).into()), self.temperature.get());
         let sums = negatives.sums(&a, &b)?;

@@ -1,5 +1,8 @@
 //! Each loss against a naive version written from its equation.
 
+mod contrastive;
+mod generative;
+
 use lemon_core::data::{Label, Targets, Task, TaskKind};
 use lemon_core::graph::{Graph, GraphBatch};
 use lemon_core::nn::{Context, Weights};
@@ -31,11 +34,16 @@ fn score(a: &[f64], b: &[f64], temperature: f64) -> f64 {
 
 /// Paths of these many nodes with their line graphs, and random encodings of both.
 fn paths(sizes: &[u32]) -> (Batch, Vec<Encoding>) {
+    encoded(sizes, Graph::line_graph)
+}
+
+/// Paths and a second view of each, with random encodings.
+fn encoded(sizes: &[u32], view: impl Fn(&Graph) -> Graph) -> (Batch, Vec<Encoding>) {
     let path =
         |&nodes: &u32| Graph::from_edges(nodes as usize, &(1..nodes).map(|v| [v - 1, v]).collect::<Vec<_>>());
     let graphs: Vec<Graph> = sizes.iter().map(|size| path(size).unwrap()).collect();
-    let lines: Vec<Graph> = graphs.iter().map(Graph::line_graph).collect();
-    let views = vec![GraphBatch::new(&graphs).unwrap(), GraphBatch::of_views(&lines, &graphs).unwrap()];
+    let others: Vec<Graph> = graphs.iter().map(view).collect();
+    let views = vec![GraphBatch::new(&graphs).unwrap(), GraphBatch::of_views(&others, &graphs).unwrap()];
     let encode = |(slot, view): (usize, &GraphBatch)| Encoding {
         layers: vec![sample(view.graph().node_count(), slot).into()],
         readout: sample(sizes.len(), 2 + slot),
@@ -140,4 +148,26 @@ fn the_supervised_loss_skips_missing_labels_and_respects_bounds() {
     let binary = (-out(0, 0)).exp().ln_1p() + out(2, 0).exp().ln_1p();
     let numbers = (out(1, 4) + 9.0).powi(2) + (out(2, 4) - 0.5).powi(2);
     assert_close(&ours, &[(binary + class(1, 2) + class(2, 0) + numbers) / 7.0]);
+}
+
+type Table = Vec<Vec<f64>>;
+
+fn mean(values: impl IntoIterator<Item = f64>) -> f64 {
+    let values: Vec<f64> = values.into_iter().collect();
+    values.iter().sum::<f64>() / values.len() as f64
+}
+
+fn softplus(x: f64) -> f64 {
+    x.exp().ln_1p()
+}
+
+fn relu(x: Vec<f64>) -> Vec<f64> {
+    x.into_iter().map(|x| x.max(0.0)).collect()
+}
+
+/// The linear layer whose weights have this prefix.
+fn linear(weights: &Weights, prefix: &str, x: &[f64]) -> Vec<f64> {
+    let [weight, bias] =
+        ["weight", "bias"].map(|name| rows(weights.get(&format!("{prefix}{name}")).unwrap()));
+    weight.iter().zip(&bias[0]).map(|(row, bias)| dot(row, x) + bias).collect()
 }

@@ -1,5 +1,5 @@
 use lemon_core::graph::Graph;
-use lemon_core::spec::Ratio;
+use lemon_core::spec::{Ratio, Whole};
 use lemon_core::{Draw, Result, View};
 use serde::{Deserialize, Serialize};
 
@@ -9,20 +9,22 @@ use serde::{Deserialize, Serialize};
 pub struct AttributeMask {
     /// The share of nodes to mask, rounded down.
     pub ratio: Ratio,
+    /// How many nodes to mask on top of that. With 1, even the smallest graph has a masked node.
+    pub extra: Whole<0, 1_000_000>,
     /// The share of edges to mask, rounded down.
     pub edges: Ratio,
 }
 
 impl Default for AttributeMask {
     fn default() -> Self {
-        Self { ratio: Ratio::new(0.2), edges: Ratio::new(0.0) }
+        Self { ratio: Ratio::new(0.2), extra: Whole::new(0), edges: Ratio::new(0.0) }
     }
 }
 
 #[typetag::serde]
 impl View for AttributeMask {
     fn apply(&self, graph: &Graph, draw: &mut Draw) -> Result<Graph> {
-        let nodes = draw.choose(graph.node_count(), self.ratio.of(graph.node_count()));
+        let nodes = draw.choose(graph.node_count(), self.ratio.of(graph.node_count()) + self.extra.get());
         let masked = graph.mask_nodes(|node| nodes[node]);
         if self.edges.get() == 0.0 {
             return Ok(masked);

@@ -1,6 +1,6 @@
 use lemon_core::graph::Graph;
-use lemon_core::random::IndexedRandom;
-use lemon_core::{Draw, Error, Result, View};
+use lemon_core::random::Rng;
+use lemon_core::{Draw, Result, View};
 use serde::{Deserialize, Serialize};
 
 /// Applies one of several views, drawn uniformly for each graph and epoch.
@@ -14,9 +14,8 @@ pub struct Choice {
 #[typetag::serde]
 impl View for Choice {
     fn apply(&self, graph: &Graph, draw: &mut Draw) -> Result<Graph> {
-        let view =
-            self.views.choose(draw).ok_or_else(|| Error::unsuitable("it has no `views` to choose from"))?;
-        view.apply(graph, draw)
+        let chosen = draw.random_range(0..self.views.len().max(1));
+        crate::nested::apply_chosen(&self.views, chosen, graph, draw)
     }
 }
 

@@ -13,7 +13,7 @@ pub struct Compose {
 #[typetag::serde]
 impl View for Compose {
     fn apply(&self, graph: &Graph, draw: &mut Draw) -> Result<Graph> {
-        self.views.iter().try_fold(graph.clone(), |graph, view| view.apply(&graph, draw))
+        self.views.iter().try_fold(graph.clone(), |graph, view| crate::nested::apply(&**view, &graph, draw))
     }
 }
 

@@ -1,25 +1,38 @@
 //! View plugins, one per file.
 
+mod adaptive_choice;
 mod attribute_mask;
 mod choice;
 mod compose;
+mod diffusion;
 mod edge_add;
 mod edge_drop;
 mod edge_perturb;
+mod feature_dropout;
+mod hops;
 mod identity;
+mod learned_gates;
 mod line_graph;
+mod nested;
 mod node_drop;
+mod random_walk;
 mod subgraph;
 
+pub use adaptive_choice::AdaptiveChoice;
 pub use attribute_mask::AttributeMask;
 pub use choice::Choice;
 pub use compose::Compose;
+pub use diffusion::Diffusion;
 pub use edge_add::EdgeAdd;
 pub use edge_drop::EdgeDrop;
 pub use edge_perturb::EdgePerturb;
+pub use feature_dropout::FeatureDropout;
+pub use hops::Hops;
 pub use identity::Identity;
+pub use learned_gates::LearnedGates;
 pub use line_graph::LineGraphView;
 pub use node_drop::NodeDrop;
+pub use random_walk::RandomWalk;
 pub use subgraph::Subgraph;
 
 #[cfg(test)]

@@ -1,6 +1,8 @@
 //! Whole methods, through the library.
 
 mod golden;
+mod methods;
+mod plugins;
 mod training;
 
 use lemon::spec::{Method, Setting};

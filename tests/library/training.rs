@@ -14,20 +14,20 @@ use lemon::{Encoding, Error};
 
 use crate::{devices, method};
 
-fn small(name: &str, settings: &[&str]) -> Method {
+pub fn small(name: &str, settings: &[&str]) -> Method {
     let common = ["*.width=16", "*.depth=3", "*.epochs=2", "*.batch=64"];
     method(name, &[&common, settings].concat())
 }
 
-fn synthetic() -> Dataset {
+pub fn synthetic() -> Dataset {
     Dataset::labelled(&catalog::locate("synthetic").unwrap(), &ReadOptions::default()).unwrap()
 }
 
-fn untrained(method: Method, data: &Dataset, device: &Device) -> Model {
+pub fn untrained(method: Method, data: &Dataset, device: &Device) -> Model {
     Model::new(method, data.scheme.clone(), device, 0).unwrap()
 }
 
-fn assert_close(ours: &[f32], expected: &[f32], tolerance: f32) {
+pub fn assert_close(ours: &[f32], expected: &[f32], tolerance: f32) {
     let largest = expected.iter().fold(1.0f32, |largest, value| largest.max(value.abs()));
     assert_eq!(ours.len(), expected.len());
     for (a, b) in ours.iter().zip(expected) {
@@ -36,7 +36,7 @@ fn assert_close(ours: &[f32], expected: &[f32], tolerance: f32) {
 }
 
 /// The losses of one training pass, then their gradients.
-fn losses_and_gradients(method: &Method, graphs: &[Graph], device: &Device) -> Vec<Vec<f32>> {
+pub fn losses_and_gradients(method: &Method, graphs: &[Graph], device: &Device) -> Vec<Vec<f32>> {
     let (objective, mut weights, mut found) =
         (Objective::pretraining(method), Weights::new(device, 0), Vec::new());
     let seeds: Vec<Seed> = (0..graphs.len()).map(|graph| Seed::new(0).at(graph)).collect();
@@ -52,7 +52,7 @@ fn losses_and_gradients(method: &Method, graphs: &[Graph], device: &Device) -> V
 }
 
 /// Dense enough that their line graphs have large links.
-fn dense_graphs() -> Vec<Graph> {
+pub fn dense_graphs() -> Vec<Graph> {
     let mut stream = Seed::new(2).stream();
     let mut ends = |nodes: u32| {
         (0..5 * nodes).map(|_| [(); 2].map(|()| stream.random_range(0..nodes))).collect::<Vec<_>>()
