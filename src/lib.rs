@@ -1,7 +1,9 @@
 //! Graph contrastive learning: LEMON, its rivals and one harness to compare them.
 
 mod cli;
+pub mod prelude;
 mod presets;
+mod scaffold;
 
 pub use cli::main;
 pub use lemon_bench as bench;

@@ -2,12 +2,15 @@
 
 mod check;
 mod data_args;
+mod draw;
 mod embed;
 mod experiment_args;
 mod explain;
 mod finetune;
 mod inspect;
+mod list;
 mod model_args;
+mod new_plugin;
 mod predict;
 mod pretrain;
 mod report;
@@ -48,6 +51,9 @@ enum Command {
     Speed(speed::Speed),
     Split(split::Split),
     Inspect(inspect::Inspect),
+    List(list::List),
+    Draw(draw::Draw),
+    NewPlugin(new_plugin::NewPlugin),
     Report(report::Report),
 }
 
@@ -81,6 +87,9 @@ fn run(cli: Cli) -> Result<()> {
         Command::Speed(command) => command.run(),
         Command::Split(command) => command.run(),
         Command::Inspect(command) => command.run(),
+        Command::List(command) => command.run(),
+        Command::Draw(command) => command.run(),
+        Command::NewPlugin(command) => command.run(),
         Command::Report(command) => command.run(),
     })
 }

@@ -1,5 +1,7 @@
 //! Molecules and other small graphs as SVG.
 
+mod view;
+
 use itertools::Itertools;
 use lemon_core::chem::{Depiction, DrawnAtom};
 use maud::{Markup, html};

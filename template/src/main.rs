@@ -1,0 +1,5 @@
+mod leaf_drop;
+
+fn main() -> std::process::ExitCode {
+    lemon::main()
+}
