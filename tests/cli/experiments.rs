@@ -207,6 +207,7 @@ fn check_prints_a_plan_or_a_method_and_writes_nothing() {
     ] {
         assert!(plan.contains(line), "{plan}");
     }
+    assert!(sandbox.fails(r#"check quickstart --set read.targets=["activ"]"#).contains("`active`"));
     sandbox.write("narrow.ron", r#"(extends: "lemon", encoder: (tower: (width: 8)))"#);
     assert!(sandbox.ok("check narrow.ron --set Gin.depth=2").stdout.contains("width: 8, depth: 2"));
     assert!(sandbox.fails("check narrow.ron --set Gin.depth=0").contains("out of range"));

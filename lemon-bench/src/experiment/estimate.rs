@@ -84,6 +84,7 @@ impl Estimator {
     fn glimpse(&mut self, data: &Data) -> Result<Option<&Glimpse>> {
         if !self.glimpses.contains_key(&data.key) {
             let glimpse = data.reader()?.map(|mut reader| -> Result<_> {
+                data.options.targets.iter().try_for_each(|target| reader.column(target).map(drop))?;
                 let graphs =
                     reader.next_chunk(SAMPLE_ROWS)?.into_iter().filter_map(|row| row.graph.ok()).collect();
                 let scheme = reader.scheme().clone();

@@ -99,6 +99,11 @@ impl Reader {
         &self.header
     }
 
+    /// The index in the header of the column called `name`, in any letter case.
+    pub fn column(&self, name: &str) -> Result<usize> {
+        formats::find_column(&self.name, &self.header, name)
+    }
+
     /// The column that [`Row::text`] comes from.
     pub fn text_column(&self) -> usize {
         if let Rows::Molecules { table, .. } = &self.rows { table.smiles_column } else { 0 }
