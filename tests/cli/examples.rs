@@ -22,9 +22,9 @@ fn jobs(sandbox: &Sandbox, kind: &str) -> usize {
     std::fs::read_dir(sandbox.path("out").join(kind)).map_or(0, Iterator::count)
 }
 
-/// A TUDataset of 60 graphs: paths in one class and stars in the other.
+/// A TUDataset of 60 graphs: paths in one class and stars in the other. A node's label is its degree.
 fn write_paths_and_stars(sandbox: &Sandbox) {
-    let [mut edges, mut indicator, mut labels] = [const { String::new() }; 3];
+    let [mut edges, mut indicator, mut labels, mut degrees] = [const { String::new() }; 4];
     let mut first = 1;
     for graph in 0..60 {
         let nodes = 5 + graph / 2 % 4;
@@ -32,11 +32,15 @@ fn write_paths_and_stars(sandbox: &Sandbox) {
             let other = if graph % 2 == 0 { node - 1 } else { first };
             writeln!(edges, "{node}, {other}\n{other}, {node}").unwrap();
         }
+        let (start, inner) = if graph % 2 == 0 { (1, 2) } else { (nodes - 1, 1) };
+        writeln!(degrees, "{start}\n{}1", format!("{inner}\n").repeat(nodes - 2)).unwrap();
         indicator += &format!("{}\n", graph + 1).repeat(nodes);
         writeln!(labels, "{}", graph % 2).unwrap();
         first += nodes;
     }
-    for (name, text) in [("A", edges), ("graph_indicator", indicator), ("graph_labels", labels)] {
+    for (name, text) in
+        [("A", edges), ("graph_indicator", indicator), ("graph_labels", labels), ("node_labels", degrees)]
+    {
         sandbox.write(&format!("TOY/TOY_{name}.txt"), text);
     }
 }
@@ -98,12 +102,13 @@ fn the_unsupervised_protocol_tells_paths_from_stars_with_networks_and_kernels() 
 fn the_unsupervised_grid_has_one_winner_in_each_fold() {
     let sandbox = Sandbox::new();
     write_paths_and_stars(&sandbox);
-    let arguments = "--variant toy --variant grid --set datasets=TOY --set axes.epochs.values=[1]";
+    let arguments = "--variant toy --variant grid --set datasets=TOY --set axes.epochs.values=[1] \
+                     --set methods.Untrained.losses=[]";
     let records = run(&sandbox, "tu-unsupervised.ron", arguments);
     let of_lemon = records.iter().filter(|record| record.cell.method == "LEMON");
     let won = of_lemon.flat_map(|record| record.choice.clone().unwrap().folds).sorted().collect_vec();
     assert_eq!(won, [0, 1, 2]);
-    // The untrained encoder is the same at all six points, and is scored once.
+    // With no losses the encoder is the same at all six points, and is scored once.
     assert_eq!((records.len(), jobs(&sandbox, "jobs")), (18, 12 + 13));
 }
 
