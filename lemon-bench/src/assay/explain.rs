@@ -12,6 +12,9 @@ use super::columns::likeliest;
 use super::summary::number;
 use crate::drawing::Drawing;
 
+/// The time to lay a molecule out grows steeply with its size.
+const MAX_DRAWN_ATOMS: usize = 500;
+
 /// What a model predicts for one molecule, and why. It displays as a line for each atom and bond.
 pub struct Explanation {
     /// The prediction in words.
@@ -39,6 +42,9 @@ impl Explanation {
             smiles.to_owned()
         };
         let graph = Molecule::parse(&kept, features).map_err(unreadable)?.graph();
+        if graph.node_count() > MAX_DRAWN_ATOMS {
+            return Err(unreadable(format!("only molecules of up to {MAX_DRAWN_ATOMS} atoms can be drawn")));
+        }
         let (predicted, tasks) = (model.predict([graph.clone()].into_iter())?, model.first().tasks());
         let task = choose(tasks, target)?;
         let (Task { name, kind }, columns) = (&tasks[task], Task::columns(tasks).swap_remove(task));

@@ -100,6 +100,7 @@ fn a_refused_command_changes_no_file() {
         ("predict assay.csv --model cut --out out.csv", "damaged"),
         ("explain CCO --model m --out m", "also an input"),
         ("explain C1CC --model m --out x.svg", "C1CC: "),
+        (&format!("explain {} --model m --out x.svg", "C".repeat(501)), "up to 500 atoms"),
         ("explain CCO --model bare --out x.svg", "fine-tune it first"),
         ("explain CCO --model m --target z --out x.svg", "no target `z`"),
         ("finetune assay.csv --target y --model m --out m", "also an input"),
