@@ -25,7 +25,7 @@ fn contributions_add_up_to_the_prediction_less_one_constant() {
             let rest = rest.collect_vec();
             // Up to 16 parts are each printed to three decimals.
             assert_close(&rest, &[rest[2]; 4], 0.01);
-            assert!((predicted[0] - predicted[1]).abs() > 0.1, "{predicted:?}");
+            assert!(predicted.iter().any(|other| (other - predicted[2]).abs() > 0.1), "{predicted:?}");
         }
     }
 }
