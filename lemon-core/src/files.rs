@@ -1,43 +1,32 @@
 //! Output files that appear whole or not at all.
 
+use std::fs::File;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
-
 use crate::{Error, Result};
 
-/// A file that replaces `path` on [`commit`](Self::commit), and leaves no trace if dropped before.
+/// A file that replaces `path` on [`commit`](Self::commit). Until then it has no name, so even a
+/// killed process leaves no trace of it.
 pub struct AtomicFile {
     path: PathBuf,
-    draft: BufWriter<NamedTempFile>,
+    draft: BufWriter<File>,
 }
 
 impl AtomicFile {
     /// Starts the file, making its folder if need be.
     pub fn create(path: &Path) -> Result<Self> {
-        if path.is_dir() {
-            return Err(Error::io(path)(io::Error::other("this is a folder; give a file name")));
-        }
-        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
-        // `File::create_new` honours the umask, where a plain temporary file would stay private.
-        let draft = tempfile::Builder::new()
-            .prefix(".lemon-")
-            .make_in(folder, |draft| std::fs::File::create_new(draft))
-            .map_err(Error::io(path))?;
+        let draft = tempfile::tempfile_in(folder_for(path)?).map_err(Error::io(path))?;
         Ok(Self { path: path.to_owned(), draft: BufWriter::new(draft) })
     }
 
     /// Puts the finished file in place.
     pub fn commit(self) -> Result<()> {
-        let finish = || {
-            let draft = self.draft.into_inner()?;
-            draft.as_file().sync_all()?;
-            draft.persist(&self.path)?;
-            Ok(())
-        };
-        finish().map_err(Error::io(&self.path))
+        replace(&self.path, |file| {
+            let mut draft = self.draft.into_inner()?;
+            draft.rewind()?;
+            io::copy(&mut draft, file).map(drop)
+        })
     }
 }
 
@@ -59,9 +48,36 @@ impl Seek for AtomicFile {
 
 /// Replaces `path` with `bytes` in one step.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let mut file = AtomicFile::create(path)?;
-    file.write_all(bytes.as_ref()).map_err(Error::io(path))?;
-    file.commit()
+    replace(path, |file| file.write_all(bytes.as_ref()))
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    let folder = folder_for(path)?;
+    let write = || {
+        // `File::create_new` honours the umask, where a plain temporary file would stay private.
+        let mut file =
+            tempfile::Builder::new().prefix(".lemon-").make_in(folder, |path| File::create_new(path))?;
+        fill(file.as_file_mut())?;
+        file.as_file().sync_all()?;
+        file.persist(path)?;
+        Ok(())
+    };
+    write().map_err(Error::io(path))
+}
+
+/// Makes the folder that `path` will be in, unless `path` is something that no file should replace.
+fn folder_for(path: &Path) -> Result<&Path> {
+    let names_a_folder =
+        path.file_name().is_none() || path.to_string_lossy().ends_with(std::path::is_separator);
+    if names_a_folder
+        || path.starts_with("/dev/stdout")
+        || path.metadata().is_ok_and(|found| !found.is_file())
+    {
+        return Err(Error::io(path)(io::Error::other("this is a folder or a device; give a file name")));
+    }
+    let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    std::fs::create_dir_all(folder).map_err(Error::io(folder))?;
+    Ok(folder)
 }
 
 /// Fails now if `output` cannot be written later, or is one of `inputs`.
@@ -88,9 +104,20 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("out");
         write(&path, "old").unwrap();
-        AtomicFile::create(&path).unwrap().write_all(b"new").unwrap();
+        let mut unfinished = AtomicFile::create(&path).unwrap();
+        unfinished.write_all(b"new").unwrap();
         assert_eq!(std::fs::read_to_string(&path).unwrap(), "old");
         assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+        unfinished.commit().unwrap();
+        assert_eq!(std::fs::read_to_string(&path).unwrap(), "new");
+    }
+
+    #[test]
+    fn only_a_file_can_be_replaced() {
+        let folder = tempfile::tempdir().unwrap();
+        for path in [folder.path().to_owned(), folder.path().join("new/")] {
+            assert!(check_output(&path, []).unwrap_err().to_string().contains("give a file name"));
+        }
     }
 
     #[test]
