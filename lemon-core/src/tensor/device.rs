@@ -43,7 +43,10 @@ impl DeviceChoice {
 #[cfg(feature = "cuda")]
 fn open_cuda(ordinal: usize) -> Result<Device> {
     match dfdx::tensor::Cuda::try_build(ordinal, 0) {
-        Ok(cuda) => Ok(Device { choice: DeviceChoice::Cuda(ordinal), cuda: Some(cuda.into()) }),
+        Ok(cuda) => Ok(Device {
+            choice: DeviceChoice::Cuda(ordinal),
+            cuda: Some(super::threads::AnyThread(cuda).into()),
+        }),
         Err(error) => Err(Error::Device(format!(
             "cannot open GPU {ordinal} ({error}); check that `nvidia-smi` lists it, or use --device cpu"
         ))),
@@ -102,7 +105,7 @@ impl fmt::Display for DeviceChoice {
 pub struct Device {
     choice: DeviceChoice,
     #[cfg(feature = "cuda")]
-    cuda: Option<std::sync::Arc<dfdx::tensor::Cuda>>,
+    cuda: Option<std::sync::Arc<super::threads::AnyThread<dfdx::tensor::Cuda>>>,
 }
 
 impl Device {
@@ -140,7 +143,7 @@ impl Device {
         }
         #[cfg(feature = "cuda")]
         if let Some(cuda) = &self.cuda {
-            return Ok(self.wrap(stock::from_vec(&**cuda, shape, values)?));
+            return Ok(self.wrap(stock::from_vec(&cuda.0, shape, values)?));
         }
         Ok(self.wrap(stock::from_vec(&*CPU, shape, values)?))
     }
@@ -158,7 +161,7 @@ impl Device {
         }
         #[cfg(feature = "cuda")]
         if let Some(cuda) = &self.cuda {
-            return Ok(self.wrap(stock::zeros(&**cuda, shape)?));
+            return Ok(self.wrap(stock::zeros(&cuda.0, shape)?));
         }
         Ok(self.wrap(stock::zeros(&*CPU, shape)?))
     }

@@ -17,6 +17,8 @@ mod stock;
 mod tape;
 #[cfg(test)]
 mod tests;
+#[expect(unsafe_code, reason = "dfdx does not mark its CUDA device as thread-safe")]
+mod threads;
 
 use std::sync::Arc;
 
@@ -73,7 +75,7 @@ impl Tensor {
             None => Vec::new(),
             Some(Storage::Cpu(_)) => fused::values(self).to_vec(),
             #[cfg(feature = "cuda")]
-            Some(Storage::Cuda(raw)) => raw.as_vec(),
+            Some(Storage::Cuda(raw)) => raw.0.as_vec(),
         }
     }
 

@@ -6,6 +6,7 @@ use dfdx::prelude::{GatherTo, TensorFromVec};
 
 use super::stock::{Backend, on_backend};
 use super::tape::{adjoint, custom};
+use super::threads::AnyThread;
 use super::{Activation, Tensor, fusable, fused, require};
 use crate::{Ragged, Result};
 
@@ -122,13 +123,14 @@ struct Uploaded {
     blocks: Vec<Block>,
 }
 
-type Indices<D> = dfdx::tensor::Tensor<(usize,), usize, D>;
+/// The output row and the input row of each entry.
+type Ends<D> = AnyThread<[dfdx::tensor::Tensor<(usize,), usize, D>; 2]>;
 
 /// The entries that read one source, as lists on its device. Its size follows the entries alone,
 /// so neither a hub nor a large batch pads it.
 struct Block {
     shape: [usize; 2],
-    /// The output row and the input row of each entry, as `[Indices<D>; 2]`.
+    /// [`Ends`] on the device, unless there are no entries.
     ends: Box<dyn std::any::Any + Send + Sync>,
     weights: Tensor,
 }
@@ -150,7 +152,7 @@ impl Block {
             entries => on_backend!(source, |D| {
                 let device = source.raw::<D>()?.device();
                 let [outputs, inputs] = ends.map(|rows| device.try_tensor_from_vec(rows, (entries,)));
-                Box::new([outputs.map_err(D::explain)?, inputs.map_err(D::explain)?])
+                Box::new(AnyThread([outputs.map_err(D::explain)?, inputs.map_err(D::explain)?]))
             }),
         };
         Ok(Self {
@@ -164,7 +166,7 @@ impl Block {
     fn multiply(&self, values: &Tensor, to: usize) -> Result<Tensor> {
         let shape = [self.shape[to], values.cols()];
         on_backend!(values, |D| {
-            let Some(ends) = self.ends.downcast_ref::<[Indices<D>; 2]>() else {
+            let Some(AnyThread(ends)) = self.ends.downcast_ref::<Ends<D>>() else {
                 return values.device.zeros(shape);
             };
             let gather = |table: &Tensor, end: usize| {

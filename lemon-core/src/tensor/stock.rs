@@ -15,7 +15,7 @@ pub type Raw<D> = dfdx::tensor::Tensor<(usize, usize), f32, D, Recorder>;
 pub enum Storage {
     Cpu(Raw<Cpu>),
     #[cfg(feature = "cuda")]
-    Cuda(Raw<dfdx::tensor::Cuda>),
+    Cuda(super::threads::AnyThread<Raw<dfdx::tensor::Cuda>>),
 }
 
 /// A dfdx device that a [`Tensor`] can live on.
@@ -46,11 +46,11 @@ impl Backend for Cpu {
 #[cfg(feature = "cuda")]
 impl Backend for dfdx::tensor::Cuda {
     fn store(raw: Raw<Self>) -> Storage {
-        Storage::Cuda(raw)
+        Storage::Cuda(super::threads::AnyThread(raw))
     }
 
     fn find(storage: &Storage) -> Option<&Raw<Self>> {
-        if let Storage::Cuda(raw) = storage { Some(raw) } else { None }
+        if let Storage::Cuda(raw) = storage { Some(&raw.0) } else { None }
     }
 
     fn explain(error: dfdx::tensor::CudaError) -> Error {

@@ -58,7 +58,7 @@ pub fn mlp(operands: [&Tensor; 5]) -> Result<Tensor> {
             on_x.par_chunks_mut(blocks.share() * inputs),
             kept.par_chunks(blocks.per_thread),
         );
-        let backward = |(upstream, x, on_x, kept): (&[f32], &[f32], &mut [f32], &[OnceLock<Hidden>])| {
+        let backward = |upstream: &[f32], x: &[f32], on_x: &mut [f32], kept: &[OnceLock<Hidden>]| {
             let mut sums = [units * inputs, units, units * outputs, outputs].map(|size| vec![0.0; size]);
             let ([on_first, on_first_bias, on_second, on_second_bias], mut on_hidden, mut part) =
                 (&mut sums, Vec::new(), Vec::new());
@@ -93,7 +93,10 @@ pub fn mlp(operands: [&Tensor; 5]) -> Result<Tensor> {
             }
             sums
         };
-        let parts: Vec<_> = shares.into_par_iter().map(backward).collect();
+        let parts: Vec<_> = shares
+            .into_par_iter()
+            .map(|(upstream, x, on_x, kept)| backward(upstream, x, on_x, kept))
+            .collect();
         for (total, which) in [(on_first, 0), (on_first_bias, 1), (on_second_bias, 3)] {
             add_parts(total, parts.iter().map(|part| &part[which][..]));
         }
