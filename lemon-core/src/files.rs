@@ -80,10 +80,12 @@ fn folder_for(path: &Path) -> Result<&Path> {
     Ok(folder)
 }
 
-/// Fails now if `output` cannot be written later, or is one of `inputs`.
+/// Fails now if `output` cannot be written later, or is one of `inputs` or the file on standard input.
 pub fn check_output<'a>(output: &Path, inputs: impl IntoIterator<Item = &'a Path>) -> Result<()> {
+    let mut inputs = inputs.into_iter().chain([Path::new("/dev/stdin")]);
     if let Ok(existing) = output.canonicalize()
-        && inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|input| input == existing))
+        && existing.is_file()
+        && inputs.any(|input| input.canonicalize().is_ok_and(|input| input == existing))
     {
         return Err(Error::io(output)(io::Error::other("this is also an input; write to another file")));
     }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use clap::Args;
 use itertools::Itertools;
 use lemon_core::data::Dataset;
-use lemon_core::{Result, train};
+use lemon_core::{Result, model, train};
 
 use super::data_args::DataArgs;
 use super::model_args::ModelArgs;
@@ -29,6 +29,7 @@ impl Pretrain {
         let start = self.model.start(self.epochs.map(|epochs| format!("pretrain.epochs={epochs}")))?;
         let source = self.data.source()?;
         self.model.check_output(&self.out, &source)?;
+        model::check_replaceable(&self.out)?;
         let data = Dataset::unlabelled(&source, &start.options(&self.data)?)?;
         let model = start.model(&data.scheme)?;
         let (_, history) =

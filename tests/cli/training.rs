@@ -59,6 +59,7 @@ fn mistakes_in_a_method_are_refused_before_the_data_is_read() {
         ("encoder: Gin(widht: 3)", "my.ron:2:14: unknown field `widht`; did you mean `width`?"),
         ("pretrain: (dropout: 1.5)", "my.ron:2:21: 1.5 is out of range"),
         ("losses: [NtXent, LocalContrast]", "my.ron:2:18: LocalContrast: the views have no correspondence"),
+        ("views: [Identity]", "my.ron:1:1: NtXent (`losses.0` of built-in `graphcl`): it needs 2 views"),
         ("head: NtXent", "my.ron:2:7: NtXent: this loss makes no predictions"),
     ] {
         sandbox.write("my.ron", format!("(extends: \"graphcl\",\n{line})"));
@@ -70,11 +71,39 @@ fn mistakes_in_a_method_are_refused_before_the_data_is_read() {
 #[test]
 fn a_diverged_run_names_the_term_and_overwrites_nothing() {
     let sandbox = Sandbox::new();
-    sandbox.write("model", "precious");
+    sandbox.ok(&format!("pretrain synthetic {TINY} --epochs 0 --out model"));
+    let earlier = std::fs::read(sandbox.path("model")).unwrap();
     let error =
         sandbox.fails(&format!("pretrain synthetic {TINY} --set pretrain.learning_rate=1e30 --out model"));
     assert!(error.contains("the loss term `graph` is not finite at epoch 1, step 2"), "{error}");
-    assert_eq!(std::fs::read_to_string(sandbox.path("model")).unwrap(), "precious");
+    assert!(std::fs::read(sandbox.path("model")).unwrap() == earlier);
+}
+
+#[test]
+fn a_model_replaces_no_table_and_no_output_replaces_standard_input() {
+    let (sandbox, table) = (Sandbox::new(), "smiles,y\nCCO,1\n");
+    sandbox.write("assay.csv", table);
+    for command in ["pretrain", "finetune"] {
+        assert!(
+            sandbox.fails(&format!("{command} synthetic {TINY} --out assay.csv")).contains("not a model")
+        );
+    }
+    let input = std::fs::File::open(sandbox.path("assay.csv")).unwrap();
+    let outcome = sandbox.command("embed - --out assay.csv").stdin(input).output().unwrap();
+    assert!(String::from_utf8_lossy(&outcome.stderr).contains("also an input"));
+    assert_eq!(std::fs::read_to_string(sandbox.path("assay.csv")).unwrap(), table);
+}
+
+#[test]
+fn pretraining_with_nothing_to_learn_is_an_error() {
+    let error = Sandbox::new()
+        .fails(&format!("pretrain synthetic --method graphcl {TINY} --set pretrain.batch=1 --out model"));
+    assert!(error.contains("every loss was zero"), "{error}");
+}
+
+#[test]
+fn a_missing_gpu_is_an_error_that_says_what_to_do() {
+    assert!(Sandbox::new().fails("embed synthetic --device cuda:99 --out x.csv").contains("--device cpu"));
 }
 
 #[test]

@@ -92,6 +92,19 @@ fn links_encode_as_the_edges_they_stand_for() {
 }
 
 #[test]
+fn a_star_is_encoded_without_listing_its_line_graph() {
+    // Its line graph has five billion edges.
+    let star = Graph::from_edges(100_001, &(1..=100_000).map(|leaf| [0, leaf]).collect::<Vec<_>>()).unwrap();
+    let method = small("lemon", &[]);
+    let objective = Objective::finetuning(&method);
+    let batch = objective.batch(&[star], &[Seed::new(0)], None).unwrap();
+    let encodings =
+        Context::evaluate(&mut Weights::new(&Device::cpu(), 0), |c| objective.encode(c, &batch)).unwrap();
+    assert_eq!(encodings[1].states().unwrap().len(), 100_000);
+    assert!(Encoding::embedding(&encodings).unwrap().to_vec().iter().all(|value| value.is_finite()));
+}
+
+#[test]
 fn pretraining_lowers_the_loss_alike_on_both_forms() {
     let mut data = synthetic();
     data.graphs = data.graphs.select(0..128);

@@ -25,6 +25,7 @@ impl Destination {
     pub fn new(model: &Path, check: impl Fn(&Path) -> Result<()>) -> Result<Self> {
         let destination = Self { model: model.to_owned(), folder: model.with_added_extension("report") };
         check(model)?;
+        lemon_core::model::check_replaceable(model)?;
         check(&destination.checkpoint(0))?;
         let existed = destination.folder.exists();
         let checked = FILES.iter().try_for_each(|name| check(&destination.folder.join(name)));

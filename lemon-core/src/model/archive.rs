@@ -1,6 +1,7 @@
 //! Named tensors and a header in one safetensors file.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::Path;
 
 use safetensors::tensor::{Dtype, SafeTensors, TensorView};
@@ -96,6 +97,19 @@ pub fn read<H: DeserializeOwned>(
         tensors.into_iter().map(tensor).collect::<Result<_>>()?,
         lists.into_iter().map(list).collect(),
     ))
+}
+
+/// Refuses to let a model replace a file that is none, such as a table named by mistake.
+pub fn check_replaceable(path: &Path) -> Result<()> {
+    let mut start = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(9).read_to_end(&mut start));
+    // A safetensors file starts with the 64-bit length of its JSON header.
+    if read.is_ok() && !matches!(start[..], [] | [_, _, _, _, 0, 0, 0, 0, b'{']) {
+        let message =
+            "this file is not a model, so it is not replaced; choose another name, or remove it".into();
+        return Err(Error::Model { path: path.to_owned(), message });
+    }
+    Ok(())
 }
 
 fn checksum(header: &serde_json::Value, views: &BTreeMap<String, TensorView<'_>>) -> String {

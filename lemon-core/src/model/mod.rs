@@ -10,7 +10,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::archive::FORMAT_VERSION;
+pub use self::archive::{FORMAT_VERSION, check_replaceable};
 pub use self::ensemble::Ensemble;
 pub use self::explain::Contributions;
 use self::outputs::Outputs;

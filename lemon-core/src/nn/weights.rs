@@ -79,7 +79,9 @@ impl Weights {
 
     pub(super) fn get_or_init(&mut self, name: &str, shape: [usize; 2], init: Init) -> Result<Tensor> {
         let misfit = |detail| {
-            Error::unsuitable(format!("the model's weights do not fit this method and data: {detail}"))
+            Error::unsuitable(format!(
+                "the model's weights do not fit this method ({detail}); a model keeps the encoder, width and depth that it was made with"
+            ))
         };
         match self.tensors.get(name) {
             Some(tensor) if tensor.shape() == shape => return Ok(tensor.clone()),

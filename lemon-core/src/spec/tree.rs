@@ -121,6 +121,11 @@ impl Node {
     pub fn locate(&self, error: Error) -> Error {
         let Error::Plugin { path, name, source } = error else { return error };
         let node = path.split('.').fold(self, |node, key| node.get(key).unwrap_or(node));
+        let document = &node.place.document;
+        // A line of a built-in method is no help to someone who has only extended it.
+        if document.has_lines && document.file.is_none() && !Arc::ptr_eq(document, &self.place.document) {
+            return self.error(format!("{name} (`{path}` of {}): {source}", document.name));
+        }
         node.error(format!("{name}: {source}"))
     }
 }

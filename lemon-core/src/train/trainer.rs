@@ -60,6 +60,16 @@ impl<P: Phase> Trainer<'_, P> {
             if save_to.is_some() || state.steps == total {
                 self.check_weights(&state.weights, state.steps - 1)?;
             }
+            if state.steps == per_epoch
+                && self.targets.is_none()
+                && state.mean_losses().values().all(|&loss| loss == 0.0)
+            {
+                let causes =
+                    "a batch may be too small to hold negatives, or the graphs too small for the views";
+                return Err(Error::unsuitable(format!(
+                    "every loss was zero for a whole epoch, so nothing is learnt; {causes}"
+                )));
+            }
             if last && state.steps < total {
                 let trial = |weights: &Weights, learned: &Learned, share| {
                     progress.show(format!("epoch {}, adapting the views", epoch + 1));
