@@ -51,7 +51,7 @@ impl DataArgs {
             && (self.features.is_some_and(|asked| asked != features) || (self.strip_salts && !strip_salts))
         {
             let advice = "leave out --features and --strip-salts, or use another model";
-            return Err(Error::unsuitable(format!("the model was trained with {scheme}; {advice}")));
+            return Err(Error::unsuitable(format!("the model was trained on {scheme}; {advice}")));
         }
         Ok(self.options().with_scheme(scheme))
     }
@@ -65,11 +65,25 @@ pub struct TargetArgs {
     /// The kind of the targets [default: inferred from their values]
     #[arg(long, value_name = "classification|regression")]
     pub task: Option<TaskHint>,
+    /// The positive one of a target's two classes; repeat it for several targets [default: known for
+    /// common words such as active, hit or yes]
+    #[arg(long, value_name = "WORD", allow_negative_numbers = true)]
+    pub positive: Vec<String>,
 }
 
 impl TargetArgs {
+    /// Whether any of these options was given.
+    pub fn are_given(&self) -> bool {
+        !self.targets.is_empty() || self.task.is_some() || !self.positive.is_empty()
+    }
+
     /// `options` with these targets.
     pub fn added_to(&self, options: ReadOptions) -> ReadOptions {
-        ReadOptions { targets: self.targets.clone(), task: self.task, ..options }
+        ReadOptions {
+            targets: self.targets.clone(),
+            task: self.task,
+            positive: self.positive.clone(),
+            ..options
+        }
     }
 }

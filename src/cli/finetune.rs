@@ -30,7 +30,7 @@ pub struct Finetune {
     #[arg(long, value_name = "K", conflicts_with = "split")]
     folds: Option<usize>,
     /// Train N networks on each split, and average their predictions
-    #[arg(long, value_name = "N", default_value = "1")]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = network_count)]
     ensemble: NonZeroU8,
     /// The most passes over the training rows [default: 100, stopping after 20 without a better
     /// validation score; with --method, that method's schedule]
@@ -46,6 +46,10 @@ pub struct Finetune {
     model: ModelArgs,
     #[command(flatten)]
     data: DataArgs,
+}
+
+fn network_count(text: &str) -> Result<NonZeroU8, String> {
+    text.parse().map_err(|_| format!("give a number of networks from 1 to {}", NonZeroU8::MAX))
 }
 
 impl Finetune {

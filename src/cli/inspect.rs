@@ -17,9 +17,9 @@ pub(super) struct Inspect {
     #[command(flatten)]
     data: DataArgs,
     /// Print a JSON line per row instead: its node_labels, edge_labels and ends, or its error
-    #[arg(long, conflicts_with_all = ["labels", "targets", "task"])]
+    #[arg(long, conflicts_with_all = ["labels", "targets", "task", "positive"])]
     json: bool,
-    /// Print the labels as training would see them instead, as CSV; --target and --task imply this
+    /// Print the labels as training would see them instead, as CSV; --target, --task and --positive imply this
     #[arg(long)]
     labels: bool,
     #[command(flatten)]
@@ -29,7 +29,7 @@ pub(super) struct Inspect {
 impl Inspect {
     pub fn run(self) -> Result<()> {
         let source = self.data.source()?;
-        if self.labels || !self.targets.targets.is_empty() || self.targets.task.is_some() {
+        if self.labels || self.targets.are_given() {
             return print_labels(&Dataset::labelled(&source, &self.targets.added_to(self.data.options()))?);
         }
         let mut reader = Reader::open(&source, &self.data.options())?;

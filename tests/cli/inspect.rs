@@ -55,3 +55,23 @@ fn labels_are_shown_as_training_sees_them() {
         assert!(outcome.stderr.contains(note), "{}", outcome.stderr);
     }
 }
+
+#[test]
+fn the_positive_class_is_set_for_each_target() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", "smiles,mode,call\nCCO,agonist,hit\nCCN,antagonist,miss\n");
+    let command = "inspect in.csv --target mode --target call";
+    assert!(sandbox.fails(command).contains("--positive"));
+    let labels = sandbox.ok(&format!("{command} --positive agonist --positive miss")).stdout;
+    assert_eq!(labels, "row,\"mode\",\"call\"\n0,1,0\n1,0,1\n");
+}
+
+#[test]
+fn a_logarithm_is_suggested_for_positive_values_over_three_orders() {
+    let sandbox = Sandbox::new();
+    sandbox.write("in.csv", "smiles,wide,narrow,signed\nCCO,2,2,-2\nCCN,2000,1900,2000\n");
+    for (target, expected) in [("wide", true), ("narrow", false), ("signed", false)] {
+        let notes = sandbox.ok(&format!("inspect in.csv --target {target}")).stderr;
+        assert_eq!(notes.contains("logarithm"), expected, "{notes}");
+    }
+}

@@ -116,7 +116,7 @@ fn a_model_refuses_another_encoder_and_other_features() {
     assert!(
         sandbox
             .fails("embed synthetic --model model --features paper --out x.csv")
-            .contains("was trained with")
+            .contains("was trained on molecules with")
     );
 }
 

@@ -94,7 +94,7 @@ impl Shelf {
         let scheme = scheme.filter(|&scheme| *scheme != FeatureScheme::Molecules { features, strip_salts });
         let mut options = ReadOptions { scheme: scheme.cloned(), ..listing.options.clone() };
         if !labelled {
-            (options.targets, options.task) = Default::default();
+            (options.targets, options.task, options.positive) = Default::default();
         }
         let contents = found.as_ref().map_or(&listing.address, |(_, fingerprint)| fingerprint);
         let key = files::fingerprint(serde_json::json!([contents, options, scheme]).to_string().as_bytes());

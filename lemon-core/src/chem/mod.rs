@@ -10,6 +10,7 @@ mod fingerprint;
 mod identity;
 mod limits;
 mod molecule;
+mod molfile;
 mod salts;
 mod scaffold;
 #[cfg(test)]
@@ -22,9 +23,10 @@ pub use self::features::MoleculeFeatures;
 pub use self::fingerprint::Morgan;
 pub use self::limits::MAX_ATOMS;
 pub use self::molecule::{BondKind, Molecule};
+pub use self::molfile::smiles_of_molblock;
 pub use self::salts::strip_salts;
 pub use self::scaffold::paper_scaffold;
-pub use self::toolkit::{canonical_smiles, smiles_of_molblock};
+pub use self::toolkit::canonical_smiles;
 
 /// A value, or why the molecule cannot be read.
 pub type Parsed<T> = Result<T, String>;

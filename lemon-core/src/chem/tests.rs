@@ -200,3 +200,30 @@ fn a_depiction_follows_the_graph() {
         assert!(((x - other_x).hypot(y - other_y) - 1.5).abs() < 0.01);
     }
 }
+
+#[test]
+fn a_star_or_an_r_group_in_a_molfile_is_the_unknown_atom() {
+    let v2000 = |symbol: &str, properties: &str| {
+        let atom =
+            |x: f32, symbol: &str| format!("{x:10.4}    0.0000    0.0000 {symbol:<3} 0  0  0  0  0  0\n");
+        let (counts, atoms) =
+            ("  2  1  0  0  0  0  0  0  0  0999 V2000", atom(0.0, symbol) + &atom(1.5, "O"));
+        smiles_of_molblock(&format!("\n\n\n{counts}\n{atoms}  1  2  1  0\n{properties}M  END\n"))
+    };
+    let v3000 = |symbol: &str, properties: &str| {
+        let table = format!(
+            "BEGIN CTAB;COUNTS 2 1 0 0 0;BEGIN ATOM;1 {symbol} 0 0 0 0{properties};2 O 1.5 0 0 0;END ATOM;\
+             BEGIN BOND;1 1 1 2;END BOND;END CTAB"
+        );
+        let (counts, table) = ("  0  0  0  0  0  0  0  0  0  0999 V3000", table.replace(';', "\nM  V30 "));
+        smiles_of_molblock(&format!("\n\n\n{counts}\nM  V30 {table}\nM  END\n"))
+    };
+    for symbol in ["*", "R", "R#"] {
+        assert_eq!([v2000(symbol, "").unwrap(), v3000(symbol, "").unwrap()], ["*O", "*O"]);
+    }
+    assert_eq!(v2000("R#", "M  RGP  1   1   2\n").unwrap(), "[2*]O");
+    assert_eq!(v3000("R#", " RGROUPS=(1 2)").unwrap(), "[2*]O");
+    for query in [v2000("Q", ""), v3000("[C,N]", "")] {
+        assert!(query.unwrap_err().contains("search query"));
+    }
+}

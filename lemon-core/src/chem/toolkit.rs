@@ -3,8 +3,7 @@
 use std::fmt::Display;
 
 use cosmolkit::{
-    AtomId, BondDirection, BondOrder, BondStereo, ChiralTag, CipDescriptor, CipLabelOptions, SdfReadParams,
-    TopologyBlock,
+    AtomId, BondDirection, BondOrder, BondStereo, ChiralTag, CipDescriptor, CipLabelOptions, TopologyBlock,
 };
 use cosmolkit_core::{
     KekulizeError, RemoveHsParams, RingInfo, SanitizeError, SanitizeOperations, SanitizeParams,
@@ -26,19 +25,6 @@ pub(super) fn reason(error: impl Display) -> String {
 /// The canonical SMILES, with stereochemistry.
 pub fn canonical_smiles(smiles: &str) -> Parsed<String> {
     write(&Perceived::new(smiles, MoleculeFeatures::Paper)?.record)
-}
-
-/// The canonical SMILES of one V2000 or V3000 connection table.
-pub fn smiles_of_molblock(block: &str) -> Parsed<String> {
-    // A table of few lines is within every limit, and need not be read twice.
-    if block.lines().count() > 100 {
-        let as_drawn = SdfReadParams { sanitize: false, remove_hs: false, ..SdfReadParams::default() };
-        limits::check(
-            cosmolkit::Molecule::from_mol_with_params(block, &as_drawn).map_err(reason)?.topology(),
-        )?;
-    }
-    let molecule = cosmolkit::Molecule::from_mol(block).map_err(reason)?;
-    Ok(String::from_utf8_lossy(molecule.to_smiles().map_err(reason)?.as_bytes()).into_owned())
 }
 
 pub(super) fn write(record: &SmilesRecord) -> Parsed<String> {
@@ -176,7 +162,8 @@ fn parse(smiles: &str, params: &SmilesParseParams) -> Parsed<SmilesRecord> {
         return Err("the SMILES is empty".into());
     }
     // The toolkit would take `CC O` for ethane with a name.
-    if smiles.split_once(char::is_whitespace).is_some_and(|(_, rest)| !rest.trim_start().starts_with('|')) {
+    let is_extension = |rest: &str| rest.starts_with('|') && rest.ends_with('|');
+    if smiles.split_once(char::is_whitespace).is_some_and(|(_, rest)| !is_extension(rest.trim())) {
         return Err("the SMILES has a space in it".into());
     }
     if let Some(stranger) = smiles.chars().find(|character| !character.is_ascii() || character.is_control()) {

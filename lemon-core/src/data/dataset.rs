@@ -91,13 +91,20 @@ impl Dataset {
     pub fn labelled(source: &Source, options: &ReadOptions) -> Result<Self> {
         let reader = Reader::open(source, options)?;
         let (text_column, semicolons) = (reader.text_column(), reader.has_semicolons());
+        let unsaved_formulas = &reader.unsaved_formulas();
         let mut data = Self::empty(source, &reader);
         // A misspelt target is refused before the molecules are parsed.
         options.targets.iter().try_for_each(|target| data.column(target).map(drop))?;
         data.fill(reader, true)?;
         data.report_rejected()?;
-        let sheet =
-            Sheet { name: &data.name, header: &data.header, records: &data.records, text_column, semicolons };
+        let sheet = Sheet {
+            name: &data.name,
+            header: &data.header,
+            records: &data.records,
+            text_column,
+            semicolons,
+            unsaved_formulas,
+        };
         let targets = sheet.targets(options, &data.hints)?;
         data.report_conflicts(&targets);
         data.targets = Some(targets);

@@ -3,28 +3,10 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::numbers::DecimalMark;
+use super::numbers::{DecimalMark, is_number, quantity};
+use super::words::{is_chosen, is_missing, is_placeholder, is_slight, negates};
 use super::{Label, TaskHint, TaskKind};
 
-/// What always means that a value is not known.
-const MISSING: [&str; 9] = ["", "na", "n/a", "n.a.", "nan", "null", "#n/a", "<na>", "\\n"];
-/// What means so among numbers and yes-or-no words, but could be a class among other words.
-const PLACEHOLDERS: [&str; 8] = ["none", "-", "--", "–", "—", "?", ".", "missing"];
-/// Words for the negative and the positive class.
-const OPPOSITES: [[&str; 2]; 12] = [
-    ["false", "true"],
-    ["f", "t"],
-    ["no", "yes"],
-    ["n", "y"],
-    ["negative", "positive"],
-    ["neg", "pos"],
-    ["inactive", "active"],
-    ["-", "+"],
-    ["low", "high"],
-    ["fail", "pass"],
-    ["falsch", "wahr"],
-    ["faux", "vrai"],
-];
 /// The most classes that a task is inferred to have when they are words, and when they are numbers.
 const MAX_INFERRED: [usize; 2] = [50, 10];
 
@@ -52,27 +34,60 @@ impl SplitPart {
 /// Why a column gives no task, and the index of the cell that shows it, if one does.
 pub(super) struct Fault(pub Option<usize>, pub String);
 
-fn is_one_of(cell: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| word.eq_ignore_ascii_case(cell))
-}
-
-pub(super) fn is_missing(cell: &str) -> bool {
-    is_one_of(cell, &MISSING)
-}
-
-pub(super) fn is_number(cell: &str) -> bool {
-    DecimalMark::Point.read(cell).or_else(|| DecimalMark::Comma.read(cell)).is_some()
+fn is_known(cell: &str) -> bool {
+    !is_missing(cell) && !is_placeholder(cell)
 }
 
 /// The task that `cells` pose, and a label for each.
 pub(super) fn read(
     cells: &[&str],
     hint: Option<TaskHint>,
+    positive: &[String],
     semicolons: bool,
 ) -> Result<(TaskKind, Vec<Label>), Fault> {
-    let is_known = |cell: &str| !is_missing(cell) && !is_one_of(cell, &PLACEHOLDERS);
+    let (mut kind, mut labels) = read_unordered(cells, hint, positive, semicolons)?;
+    if let TaskKind::Binary(classes) = &mut kind
+        && is_first_positive(classes, positive)?
+    {
+        classes.reverse();
+        for label in &mut labels {
+            *label = label.exact().map_or(Label::Missing, |class| Label::Exact(1.0 - class));
+        }
+    }
+    Ok((kind, labels))
+}
+
+fn is_first_positive([first, second]: &[String; 2], positive: &[String]) -> Result<bool, Fault> {
+    let (a, b) = (first.to_lowercase(), second.to_lowercase());
+    let both = format!("`{first:.40}` and `{second:.40}`");
+    match (is_chosen(first, positive), is_chosen(second, positive)) {
+        (true, true) => Err(Fault(None, format!("--positive names both {both}; give one"))),
+        (true, false) => Ok(true),
+        (false, true) => Ok(false),
+        _ if negates(&b, &a) => Ok(true),
+        // Numbers come in rising order.
+        _ if negates(&a, &b) || is_number(&a) && is_number(&b) => Ok(false),
+        _ => Err(Fault(
+            None,
+            format!("it is not known which of {both} is the positive class; name it with --positive WORD"),
+        )),
+    }
+}
+
+/// Like [`read`], with two classes in the order of their numbers or of the alphabet.
+fn read_unordered(
+    cells: &[&str],
+    hint: Option<TaskHint>,
+    positive: &[String],
+    semicolons: bool,
+) -> Result<(TaskKind, Vec<Label>), Fault> {
     let (numbers, words): (Vec<usize>, Vec<usize>) =
         cells.iter().positions(|cell| is_known(cell)).partition(|&index| is_number(cells[index]));
+    if hint != Some(TaskHint::Classification)
+        && let Some((_, unit)) = words.iter().find_map(|&word| quantity(cells[word]))
+    {
+        return read_numbers(&without_unit(cells, unit)?, Some(TaskHint::Regression), semicolons);
+    }
     let stray = |index: usize, what: &str| {
         Err(Fault(
             Some(index),
@@ -83,12 +98,29 @@ pub(super) fn read(
         (None, None, _) => Err(Fault(None, "it has no values".into())),
         (Some(_), None, _) => read_numbers(cells, hint, semicolons),
         (_, Some(&word), Some(TaskHint::Regression)) => stray(word, "not a number"),
-        (None, Some(_), _) | (_, _, Some(TaskHint::Classification)) => read_words(cells, hint),
+        (None, Some(_), _) | (_, _, Some(TaskHint::Classification)) => read_words(cells, hint, positive),
         (Some(&number), Some(_), None) if numbers.len() < words.len() => {
             stray(number, "a number among words")
         }
         (Some(_), Some(&word), None) => stray(word, "not a number, though the other values are"),
     }
+}
+
+/// The numbers of `cells`, which must all be in `unit`.
+fn without_unit<'a>(cells: &[&'a str], unit: &str) -> Result<Vec<&'a str>, Fault> {
+    let plain = |unit: &str| unit.replace(['µ', 'μ'], "u");
+    let number = |(index, &cell): (usize, &&'a str)| match quantity(cell) {
+        Some((number, own)) if plain(own) == plain(unit) => Ok(number),
+        None if !is_known(cell) => Ok(""),
+        _ => Err(Fault(
+            Some(index),
+            format!(
+                "`{cell:.40}` is not in {unit}, as other values are; write every value as a number in one unit, \
+                 or if these are classes, say so with --task classification"
+            ),
+        )),
+    };
+    cells.iter().enumerate().map(number).collect()
 }
 
 fn read_numbers(
@@ -139,21 +171,24 @@ fn read_numbers(
     }
 }
 
-fn read_words(cells: &[&str], hint: Option<TaskHint>) -> Result<(TaskKind, Vec<Label>), Fault> {
+fn read_words(
+    cells: &[&str],
+    hint: Option<TaskHint>,
+    positive: &[String],
+) -> Result<(TaskKind, Vec<Label>), Fault> {
     // The rows of each word, which is the same in any letter case.
     let mut rows = IndexMap::<String, Vec<usize>>::new();
     for index in cells.iter().positions(|cell| !is_missing(cell)) {
         rows.entry(cells[index].to_lowercase()).or_default().push(index);
     }
     rows.sort_keys();
-    let real = rows.keys().filter(|word| !is_one_of(word, &PLACEHOLDERS)).cloned().collect_vec();
-    if let [a, b] = &real[..]
-        && (negates(a, b) || negates(b, a))
-    {
-        rows.retain(|word, _| real.contains(word));
-    }
-    if rows.len() == 2 && rows.keys().tuples().any(|(first, second)| negates(second, first)) {
-        rows.reverse();
+    let real = rows.keys().filter(|word| !is_placeholder(word)).cloned().collect_vec();
+    if let [a, b] = &real[..] {
+        let are_opposites = negates(a, b) || negates(b, a);
+        let is_none_a_class = !are_opposites || is_slight(a) || is_slight(b);
+        if are_opposites || is_chosen(a, positive) || is_chosen(b, positive) {
+            rows.retain(|word, _| real.contains(word) || is_none_a_class && word == "none");
+        }
     }
     if hint.is_none() {
         let fix = "if these are classes, say so with --task classification";
@@ -173,15 +208,6 @@ fn read_words(cells: &[&str], hint: Option<TaskHint>) -> Result<(TaskKind, Vec<L
         rows.iter().for_each(|&row| labels[row] = Label::Exact(class as f32));
     }
     Ok((classes(rows.values().map(|rows| cells[rows[0]].to_owned()).collect())?, labels))
-}
-
-/// Whether `negative` is the opposite of `positive`, as `non-toxic` is of `toxic`.
-fn negates(negative: &str, positive: &str) -> bool {
-    let prefix = negative.strip_suffix(positive).map(|prefix| prefix.trim_end_matches([' ', '-', '_']));
-    let signs = negative.strip_suffix('-').is_some_and(|stem| positive.strip_suffix('+') == Some(stem));
-    signs
-        || OPPOSITES.contains(&[negative, positive])
-        || prefix.is_some_and(|prefix| ["non", "not", "no", "in", "im", "un"].contains(&prefix))
 }
 
 fn classes(names: Vec<String>) -> Result<TaskKind, Fault> {

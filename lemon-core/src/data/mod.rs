@@ -13,6 +13,7 @@ mod target_columns;
 mod targets;
 #[cfg(test)]
 mod tests;
+mod words;
 
 pub use self::cache::cache_folder;
 pub use self::dataset::{Dataset, Rejected};

@@ -2,6 +2,9 @@
 
 use super::Label;
 
+/// The most bytes in a number with its unit. A longer cell is text.
+const MAX_QUANTITY: usize = 40;
+
 /// How one column writes its numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum DecimalMark {
@@ -74,4 +77,28 @@ impl DecimalMark {
         let fraction = fraction.map_or(String::new(), |fraction| format!(".{fraction}"));
         format!("{sign}{}{fraction}", groups.concat()).parse().ok()
     }
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    DecimalMark::Point.read(cell).or_else(|| DecimalMark::Comma.read(cell)).is_some()
+}
+
+/// The number and the unit of a cell such as `>10 uM` or `5mg/kg`. Names such as `2B` and `5HT2A` have none.
+pub(super) fn quantity(cell: &str) -> Option<(&str, &str)> {
+    if cell.len() > MAX_QUANTITY || is_number(cell) {
+        return None;
+    }
+    // From the right, so that the `e` of `1e-3 M` does not start the unit.
+    let starts = cell.rmatch_indices(|first: char| first.is_alphabetic() || first == '°');
+    let (number, unit) =
+        starts.map(|(at, _)| cell.split_at(at)).find(|(number, _)| is_number(number.trim()))?;
+    let is_unit = number.ends_with(char::is_whitespace)
+        || unit.len() > 1 && unit.contains(char::is_lowercase)
+        || matches!(unit, "M" | "h" | "s" | "K" | "°C");
+    is_unit.then_some((number.trim(), unit))
+}
+
+/// Whether `cell` is a number, with or without a unit.
+pub(super) fn is_measurement(cell: &str) -> bool {
+    is_number(cell) || quantity(cell).is_some()
 }

@@ -19,6 +19,9 @@ pub struct ReadOptions {
     pub targets: Vec<String>,
     /// The kind of every target, if it is not to be inferred.
     pub task: Option<TaskHint>,
+    /// The positive class of the binary targets that have it as one of their two.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub positive: Vec<String>,
     /// Whether an unreadable row is an error.
     pub strict: bool,
     /// Whether a TUDataset's continuous attributes are read beside its labels.
@@ -36,6 +39,7 @@ impl Default for ReadOptions {
             strip_salts: false,
             targets: Vec::new(),
             task: None,
+            positive: Vec::new(),
             strict: false,
             attributes: true,
             scheme: None,

@@ -133,6 +133,14 @@ impl Reader {
         matches!(&self.rows, Rows::Molecules { table, .. } if table.semicolons)
     }
 
+    pub(super) fn unsaved_formulas(&self) -> Vec<usize> {
+        if let Rows::Molecules { table, .. } = &self.rows {
+            table.unsaved_formulas.clone()
+        } else {
+            Vec::new()
+        }
+    }
+
     /// Like [`next_chunk`](Self::next_chunk), with what `describe` makes of each molecule.
     pub fn next_described<T: Send>(
         &mut self,

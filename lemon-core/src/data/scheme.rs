@@ -60,12 +60,13 @@ impl FeatureScheme {
     }
 }
 
+/// A plural noun phrase, which fits after "reads" or "trained on".
 impl fmt::Display for FeatureScheme {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match self {
             Self::Molecules { features, strip_salts } => {
                 let features = if *features == MoleculeFeatures::Paper { "the paper's" } else { "rich" };
-                let salts = if *strip_salts { ", salts stripped" } else { "" };
+                let salts = if *strip_salts { " and salts stripped" } else { "" };
                 write!(out, "molecules with {features} features{salts}")
             }
             Self::Graphs { nodes, edges } => write!(out, "TUDataset graphs (nodes: {nodes}; edges: {edges})"),

@@ -4,8 +4,10 @@ use csv::StringRecord;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::formats::find_column;
-use super::labels::{self, Fault, SplitPart, is_missing, is_number};
+use super::formats::{UNSAVED_FORMULAS, find_column};
+use super::labels::{self, Fault, SplitPart};
+use super::numbers::is_measurement;
+use super::words::{is_chosen, is_missing};
 use super::{Hints, Label, ReadOptions, Targets, Task, TaskHint, TaskKind};
 use crate::progress::note;
 use crate::{Error, Result};
@@ -35,6 +37,9 @@ const IDENTIFIERS: [&str; 19] = [
 /// Headings that are an identifier's only when they stand alone or last: `num` is, `num rings` is not.
 const COUNTERS: [&str; 7] = ["no", "nr", "num", "number", "compound", "molecule", "entry"];
 
+/// The ratio of the largest value to the smallest from which a logarithm is suggested.
+const WIDE_RANGE: f32 = 1000.0;
+
 /// The cells of the rows that gave a graph, each row with its line.
 pub(super) struct Sheet<'a> {
     pub name: &'a str,
@@ -42,6 +47,7 @@ pub(super) struct Sheet<'a> {
     pub records: &'a [(usize, StringRecord)],
     pub text_column: usize,
     pub semicolons: bool,
+    pub unsaved_formulas: &'a [usize],
 }
 
 impl Hints {
@@ -81,10 +87,13 @@ impl Sheet<'_> {
             (chosen, _) => find_columns(self.name, self.header, chosen)?.into_iter().unique().collect(),
         };
         let hint = |column: usize| options.task.or(hints.task.filter(|_| usual.contains(&column)));
-        let read: Vec<_> = columns.par_iter().map(|&column| self.read(column, hint(column))).collect();
+        let read: Vec<_> =
+            columns.par_iter().map(|&column| self.read(column, hint(column), &options.positive)).collect();
         let (tasks, labels): (Vec<Task>, Vec<Vec<Label>>) =
             read.into_iter().process_results(|read| read.unzip())?;
+        self.check_positive(&tasks, &options.positive)?;
         self.announce(&tasks, &labels);
+        self.suggest_logarithm(&tasks, &labels);
         let rows = (0..self.records.len()).flat_map(|row| labels.iter().map(move |column| column[row]));
         Targets::new(tasks, rows.collect())
     }
@@ -93,13 +102,16 @@ impl Sheet<'_> {
         self.records.iter().map(move |(_, cells)| &cells[column])
     }
 
-    fn read(&self, column: usize, hint: Option<TaskHint>) -> Result<(Task, Vec<Label>)> {
+    fn read(&self, column: usize, hint: Option<TaskHint>, positive: &[String]) -> Result<(Task, Vec<Label>)> {
         let name = self.header[column].clone();
+        if self.unsaved_formulas.contains(&column) {
+            return Err(Error::data(self.name, format!("the column `{name}` {UNSAVED_FORMULAS}")));
+        }
         // Databases such as ChEMBL keep the `>` of a censored value in the column before it.
         let relations = column.checked_sub(1).filter(|&before| self.holds_relations(before));
         let joined = relations.map(|before| {
             let join = |(sign, value): (&str, &str)| match relation(sign) {
-                Some(sign) if is_number(value) && !value.starts_with(['<', '>', '=']) => {
+                Some(sign) if is_measurement(value) && !value.starts_with(['<', '>', '=']) => {
                     format!("{sign}{value}")
                 }
                 _ => value.to_owned(),
@@ -109,12 +121,46 @@ impl Sheet<'_> {
         let cells = joined
             .as_ref()
             .map_or_else(|| self.cells(column).collect_vec(), |own| own.iter().map(|cell| &**cell).collect());
-        let (kind, labels) = labels::read(&cells, hint, self.semicolons).map_err(|Fault(row, message)| {
-            let place =
-                row.map_or(self.name.to_owned(), |row| format!("{}:{}", self.name, self.records[row].0));
-            Error::data(place, format!("in the column `{name}`, {message}"))
-        })?;
+        let (kind, labels) =
+            labels::read(&cells, hint, positive, self.semicolons).map_err(|Fault(row, message)| {
+                let place =
+                    row.map_or(self.name.to_owned(), |row| format!("{}:{}", self.name, self.records[row].0));
+                Error::data(place, format!("in the column `{name}`, {message}"))
+            })?;
         Ok((Task { name, kind }, labels))
+    }
+
+    /// A word that sets nothing is a slip, and would leave the wrong class positive.
+    fn check_positive(&self, tasks: &[Task], positive: &[String]) -> Result<()> {
+        let pairs = tasks.iter().filter_map(|task| match &task.kind {
+            TaskKind::Binary(pair) => Some(pair),
+            _ => None,
+        });
+        let classes = pairs.flatten().unique().collect_vec();
+        let is_unused =
+            |word: &&String| !classes.iter().any(|class| is_chosen(class, std::slice::from_ref(word)));
+        let Some(word) = positive.iter().find(is_unused) else { return Ok(()) };
+        let cause = match classes[..] {
+            [] => "no target has exactly two classes".to_owned(),
+            _ => format!("the classes are `{}`", classes.iter().join("`, `")),
+        };
+        Err(Error::data(self.name, format!("--positive names `{word}`, but {cause}")))
+    }
+
+    fn suggest_logarithm(&self, tasks: &[Task], labels: &[Vec<Label>]) {
+        for (task, labels) in tasks.iter().zip(labels).filter(|(task, _)| task.kind == TaskKind::Regression) {
+            if let Some((least, most)) =
+                labels.iter().filter_map(|label| label.number()).minmax().into_option()
+                && least > 0.0
+                && most >= WIDE_RANGE * least
+            {
+                note(format_args!(
+                    "{}: `{}` runs from {least} to {most}, so its largest values will rule the fit; consider \
+                     training on its logarithm, such as pIC50 for IC50",
+                    self.name, task.name
+                ));
+            }
+        }
     }
 
     fn holds_relations(&self, column: usize) -> bool {
@@ -144,13 +190,17 @@ impl Sheet<'_> {
     }
 
     fn can_be_target(&self, column: usize) -> bool {
+        // It only looks empty, and passing it over would make another column the target.
+        if self.unsaved_formulas.contains(&column) {
+            return !names_identifier(&self.header[column]);
+        }
         let known = self.cells(column).filter(|cell| !is_missing(cell)).collect_vec();
         let distinct = known.iter().unique().count();
         let serials: Option<Vec<i64>> = known.iter().map(|cell| cell.parse().ok()).collect();
         let is_serial = distinct == known.len()
             && serials
                 .is_some_and(|serials| serials.len() >= 20 || serials.len() >= 3 && serials.is_sorted());
-        let is_text = 2 * known.iter().filter(|cell| is_number(cell)).count() < known.len();
+        let is_text = 2 * known.iter().filter(|cell| is_measurement(cell)).count() < known.len();
         let is_free_text = is_text && distinct > 2.max(known.len() / 2);
         let is_split = known.iter().all(|cell| SplitPart::named(cell).is_some());
         let is_constant = distinct < 2 && self.records.len() > 2;

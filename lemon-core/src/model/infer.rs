@@ -38,7 +38,7 @@ impl Model {
         let run = |graphs: &[Graph]| {
             if graphs.iter().any(|graph| graph.schema() != schema) {
                 return Err(Error::unsuitable(format!(
-                    "the model reads graphs with {} features",
+                    "these graphs have other features than the model, which reads {}",
                     self.scheme
                 )));
             }

@@ -127,8 +127,7 @@ impl Model {
         seed: u64,
     ) -> Result<()> {
         if data.scheme != self.scheme {
-            let message =
-                format!("it was read with {} features, but the model has {}", data.scheme, self.scheme);
+            let message = format!("it was read as {}, but the model reads {}", data.scheme, self.scheme);
             return Err(Error::data(&data.name, message));
         }
         let mut weights = Weights::new(self.weights.device(), seed);

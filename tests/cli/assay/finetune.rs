@@ -189,6 +189,7 @@ fn what_would_fail_at_the_end_is_refused_before_training() {
     for (arguments, expected) in [
         ("assay.csv --out assay.csv", "also an input"),
         ("old.report/test.csv --out old", "also an input"),
+        ("assay.csv --ensemble 0 --out m", "a number of networks from 1 to 255"),
         ("assay.csv --out taken", "taken.report"),
         ("assay.csv --out assay.csv/m", "assay.csv"),
         ("flat.csv --split column:set --out m", "the 2 test rows have one class"),

@@ -68,7 +68,9 @@ fn next_record(lines: &mut Lines, delimiter: char) -> Result<Option<Record>> {
 fn split(mut rest: &str, delimiter: char) -> Option<Vec<String>> {
     let mut cells = Vec::new();
     loop {
-        let mut plain = rest.split_once(delimiter).map_or((rest, None), |(cell, after)| (cell, Some(after)));
+        let from = extended_smiles_length(rest, delimiter).unwrap_or(0);
+        let end = rest[from..].find(delimiter).map(|end| from + end);
+        let mut plain = end.map_or((rest, None), |end| (&rest[..end], Some(&rest[end + 1..])));
         let mut unquoted = None;
         if let Some(inside) = rest.trim_start_matches(' ').strip_prefix('"') {
             let (cell, after) = inside.split_at(closing_quote(inside)?);
@@ -85,6 +87,17 @@ fn split(mut rest: &str, delimiter: char) -> Option<Vec<String>> {
             None => return Some(cells),
         }
     }
+}
+
+/// The length of the extended SMILES that starts `text`, whose own bars and commas part no cells.
+fn extended_smiles_length(text: &str, delimiter: char) -> Option<usize> {
+    let cell = text.trim_start_matches(' ');
+    let (smiles, rest) = cell.split_at(cell.find([' ', delimiter])?);
+    let (extension, after) = rest.strip_prefix(" |")?.split_once('|')?;
+    // Anything else between bars is a cell of a padded table.
+    let is_extension =
+        !extension.starts_with(' ') && (extension == "r" || extension.contains([':', '$', '(']));
+    (is_extension && looks_like_smiles(smiles)).then_some(text.len() - after.len())
 }
 
 fn closing_quote(text: &str) -> Option<usize> {

@@ -80,7 +80,7 @@ pub(super) fn table(name: &str, mut records: Records, wanted: Option<&str>) -> R
         header[smiles_column] = "smiles".into();
     }
     let records = without_blank_rows(Box::new(sample.into_iter().map(Ok).chain(records)), header.len());
-    Ok(Table { header, smiles_column, records, semicolons: false })
+    Ok(Table { header, smiles_column, records, semicolons: false, unsaved_formulas: Vec::new() })
 }
 
 /// The row of headings. What is above it is a title.

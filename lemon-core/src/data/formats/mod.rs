@@ -18,6 +18,7 @@ pub(super) use self::layout::find_column;
 use self::lines::Lines;
 pub(super) use self::tu::TuGraphs;
 use self::tu_files::TuFiles;
+pub(super) use self::workbook::UNSAVED_FORMULAS;
 use super::{ReadOptions, Source};
 use crate::{Error, Result};
 
@@ -55,6 +56,8 @@ pub(super) struct Table {
     pub records: Records,
     /// Whether semicolons part the cells, as they do where the decimal mark is a comma.
     pub semicolons: bool,
+    /// A workbook's columns that read as empty because their formulas were never calculated.
+    pub unsaved_formulas: Vec<usize>,
 }
 
 pub(super) enum Contents {

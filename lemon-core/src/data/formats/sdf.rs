@@ -55,7 +55,13 @@ pub(super) fn table(lines: Lines, source: &Source) -> Result<Table> {
         }
         Record { line: entry.line, cells, molblock: Some(entry.molblock) }
     });
-    Ok(Table { header, smiles_column: 0, records: Box::new(records), semicolons: false })
+    Ok(Table {
+        header,
+        smiles_column: 0,
+        records: Box::new(records),
+        semicolons: false,
+        unsaved_formulas: Vec::new(),
+    })
 }
 
 fn entries(mut lines: Lines) -> impl Iterator<Item = Result<Entry>> {

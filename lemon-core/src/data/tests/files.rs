@@ -17,6 +17,10 @@ fn workbook(sheets: &[&str]) -> Vec<u8> {
         let place = format!("{}{row}", char::from(b'B' + column as u8));
         match text.parse::<f64>() {
             Ok(_) => format!(r#"<c r="{place}"><v>{text}</v></c>"#),
+            Err(_) if text.starts_with('=') => {
+                let (formula, saved) = text[1..].split_once('=').unwrap_or((&text[1..], ""));
+                format!(r#"<c r="{place}"><f>{formula}</f><v>{saved}</v></c>"#)
+            }
             Err(_) => format!(r#"<c r="{place}" t="inlineStr"><is><t>{text}</t></is></c>"#),
         }
     };
@@ -102,6 +106,29 @@ fn an_ambiguous_or_damaged_file_gets_a_message_with_the_cause() {
     assert_fails(labelled(&gzip(CLEAN.as_bytes())[..30]), &["cut short"]);
     assert_fails(labelled(workbook(&[CLEAN, CLEAN])), &["Sheet0, Sheet1"]);
     assert_fails(labelled("C".repeat(5 << 20)), &["in.csv:1", "the limit"]);
+}
+
+#[test]
+fn formulas_without_saved_values_are_named() {
+    let unsaved = workbook(&["smiles,y\nCCO,=1+1\nCCN,=2+1\nCCC,=3+1"]);
+    assert_fails(labelled(unsaved), &["`y`", "formulas without saved values"]);
+    let saved = labelled(workbook(&["smiles,y\nCCO,=1+1=2\nCCN,=T(1)\nCCC,=2+1=3"])).unwrap();
+    assert_eq!(first_task(&saved).1, [Label::Exact(2.0), Label::Missing, Label::Exact(3.0)]);
+}
+
+#[test]
+fn an_extended_smiles_is_one_cell() {
+    for smiles in ["C[C@H](N)O |&1:1|", "C[C@H](N)[C@H](C)O |&1:1,3|", "*CO |$R1;;$|"] {
+        let expected = rows("in.smi", format!("{smiles} first\n")).1.remove(0).graph.unwrap();
+        let tables = [",", ";", "\t", "|"].map(|mark| format!("smiles{mark}y\n{smiles}{mark}1\n"));
+        for table in tables.into_iter().chain([format!("smiles\n{smiles}\nCCO\n")]) {
+            let row = rows("in.csv", &table).1.remove(0);
+            assert!(row.text == smiles && row.graph.as_ref() == Ok(&expected), "{table}");
+        }
+    }
+    assert_eq!(rows("in.csv", "smiles |y|id\nCCO |1|a\n").1[0].cells, ["CCO", "1", "a"]);
+    let named = rows("in.csv", "smiles,y\nCCO ethanol,1\nC[C@H](N)O |&1:1| first,0\nCCN,0\n").1;
+    assert!(named[..2].iter().all(|row| row.graph.as_ref().unwrap_err().contains("a space")));
 }
 
 #[test]

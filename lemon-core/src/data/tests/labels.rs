@@ -27,11 +27,67 @@ fn the_positive_class_is_found_whatever_it_is_called() {
         ["TRUE", "FALSE"],
         ["toxic", "non-toxic"],
         ["BBB+", "BBB-"],
+        ["hit", "miss"],
+        ["potent", "weak"],
+        ["Good", "Poor"],
+        ["active", "decoy"],
+        ["hit", "non-binder"],
     ] {
         let (kind, labels) = read(&[positive, negative, "n/a", &positive.to_lowercase(), "-"]).unwrap();
         assert_eq!(kind, TaskKind::Binary([negative.into(), positive.into()]));
         assert_eq!(labels, [Exact(1.0), Exact(0.0), Missing, Exact(1.0), Missing]);
     }
+}
+
+fn binary(negative: &str, positive: &str) -> TaskKind {
+    TaskKind::Binary([negative.into(), positive.into()])
+}
+
+#[test]
+fn the_positive_class_is_chosen_and_never_guessed() {
+    let choose = |cells: &[&str], words: &[&str]| {
+        let positive = words.iter().map(|&word| word.into()).collect();
+        let options = ReadOptions { targets: vec!["y".into()], positive, ..ReadOptions::default() };
+        Dataset::labelled(&source("in.csv", table("y", cells)), &options).map(|data| first_task(&data))
+    };
+    for [a, b] in [["agonist", "antagonist"], ["weak", "inactive"], ["active", "inactive"], ["1", "0"]] {
+        for (positive, negative) in [(a, b), (b, a)] {
+            let read = choose(&[positive, negative, "?"], &[&positive.to_uppercase()]).unwrap();
+            assert_eq!(read, (binary(negative, positive), vec![Exact(1.0), Exact(0.0), Missing]));
+        }
+    }
+    assert_fails(read(&["agonist", "antagonist"]), &["`y`", "`agonist` and `antagonist`", "--positive"]);
+    assert_fails(read(&["weak", "inactive"]), &["--positive"]);
+    assert_fails(choose(&["hit", "miss"], &["mis"]), &["`mis`", "`miss`, `hit`"]);
+    assert_fails(choose(&["hit", "miss"], &["hit", "miss"]), &["both"]);
+    assert_fails(choose(&["none", "mild", "severe"].repeat(2), &["severe"]), &["two classes"]);
+}
+
+#[test]
+fn what_was_not_measured_is_missing() {
+    for word in
+        ["ND", "n.d.", "N/D", "NT", "Not determined", "not_tested", "untested", "No data", "Inconclusive"]
+    {
+        let classes = read(&["active", "inactive", word].repeat(2)).unwrap();
+        assert_eq!(classes, (binary("inactive", "active"), [Exact(1.0), Exact(0.0), Missing].repeat(2)));
+        assert_eq!(read(&["6.5", word, "7"]).unwrap().1, [Exact(6.5), Missing, Exact(7.0)]);
+    }
+    assert_fails(read(&["Active", "Not determined", "Active"]), &["every value is `Active`"]);
+    assert_eq!(read(&["none", "weak", "strong", "ND"].repeat(2)).unwrap().0.outputs(), 3);
+}
+
+#[test]
+fn quantities_are_numbers_if_they_share_a_unit() {
+    let labels = vec![Exact(1.0), AtLeast(10.0), Missing, Exact(0.002), Missing];
+    assert_eq!(read(&["1 uM", ">10µM", "ND", "2e-3 μM", "-"]).unwrap(), (TaskKind::Regression, labels));
+    assert_eq!(read(&["0 h", "1h"]).unwrap().0, TaskKind::Regression);
+    for other in ["1 uM", "1nm", "5", "inactive"] {
+        assert_fails(read(&["1 nM", other, "10 nM"].repeat(2)), &["in.csv:3", "`y`", other, "one unit"]);
+    }
+    let chembl = labelled(table("relation\tvalue", &[">\t10 nM", "=\t3 nM", "=\t4 nM"])).unwrap();
+    assert_eq!(first_task(&chembl).1, [AtLeast(10.0), Exact(3.0), Exact(4.0)]);
+    assert_eq!(read_as(&["1 nM", "1 uM", "10 nM"], Some(TaskHint::Classification)).unwrap().0.outputs(), 3);
+    assert_eq!(read(&["1A", "2B", "5HT2A"].repeat(2)).unwrap().0.outputs(), 3);
 }
 
 #[test]
