@@ -15,13 +15,16 @@ const FILES: [(&str, &str); 5] = [
 ];
 
 /// Writes a plugin crate into `folder`, which must be new or empty. `lemon` is the path or git URL of lemon's source.
-pub fn write(folder: &Path, lemon: Option<&str>) -> Result<()> {
-    let manifest = manifest(&crate_name(folder)?, &dependency(lemon.unwrap_or(env!("CARGO_MANIFEST_DIR")))?);
+///
+/// Returns the dependency as the manifest has it.
+pub fn write(folder: &Path, lemon: Option<&str>) -> Result<String> {
+    let (name, dependency) = (crate_name(folder)?, dependency(lemon.unwrap_or(env!("CARGO_MANIFEST_DIR")))?);
     if folder.exists() && folder.read_dir().map_err(Error::io(folder))?.next().is_some() {
         return Err(Error::unsuitable(format!("{} is not empty; name a new folder", folder.display())));
     }
-    files::write(&folder.join("Cargo.toml"), manifest)?;
-    FILES.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))
+    files::write(&folder.join("Cargo.toml"), manifest(&name, &dependency))?;
+    FILES.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
+    Ok(dependency)
 }
 
 fn crate_name(folder: &Path) -> Result<String> {

@@ -1,6 +1,7 @@
 use clap::Args;
 use lemon_bench::experiment::Experiment;
-use lemon_core::Result;
+use lemon_core::tensor::DeviceChoice;
+use lemon_core::{Result, progress};
 
 use super::experiment_args::ExperimentArgs;
 use super::say;
@@ -19,9 +20,13 @@ impl Check {
         if let Some(method) =
             Experiment::bare_method(presets::all(), &arguments.spec, &arguments.settings()?)?
         {
+            if let Some(Err(error)) = arguments.device.map(DeviceChoice::open) {
+                progress::note(format_args!("note: it cannot run here: {error}"));
+            }
             return say(method);
         }
         let (plan, folder) = arguments.open(false)?;
+        plan.check_data()?;
         say(plan.describe(&folder)?)
     }
 }

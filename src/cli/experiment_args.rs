@@ -8,6 +8,7 @@ use lemon_bench::catalog::Catalog;
 use lemon_bench::experiment::{Experiment, Plan, RunFolder};
 use lemon_core::Result;
 use lemon_core::spec::Setting;
+use lemon_core::tensor::DeviceChoice;
 
 use crate::presets;
 
@@ -25,6 +26,9 @@ pub struct ExperimentArgs {
     /// Change the experiment or all of its methods, as in `seeds=3` or `pretrain.epochs=5`
     #[arg(long = "set", value_name = "PATH=VALUE")]
     settings: Vec<String>,
+    /// Where to compute: cpu, cuda, cuda:N or auto [default: the spec's, else auto]
+    #[arg(long)]
+    pub device: Option<DeviceChoice>,
 }
 
 impl ExperimentArgs {
@@ -34,7 +38,9 @@ impl ExperimentArgs {
 
     /// The plan and its folder, to which nothing is written yet.
     pub fn open(&self, download: bool) -> Result<(Plan, RunFolder)> {
-        let experiment = Experiment::load(presets::all(), &self.spec, &self.variants, &self.settings()?)?;
+        let mut settings = self.settings()?;
+        settings.extend(self.device.map(|device| format!("device=\"{device}\"").parse()).transpose()?);
+        let experiment = Experiment::load(presets::all(), &self.spec, &self.variants, &settings)?;
         let folder = RunFolder::open(&self.folder())?;
         Ok((Plan::new(&experiment, &Catalog::from_environment(), download)?, folder))
     }
@@ -45,6 +51,7 @@ impl ExperimentArgs {
             [self.spec.clone(), format!("--out={}", self.folder().display())],
             self.variants.iter().map(|variant| format!("--variant={variant}")),
             self.settings.iter().map(|setting| format!("--set={setting}")),
+            self.device.map(|device| format!("--device={device}")),
         )
     }
 

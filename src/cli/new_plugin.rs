@@ -16,9 +16,10 @@ pub struct NewPlugin {
 
 impl NewPlugin {
     pub fn run(self) -> Result<()> {
-        crate::scaffold::write(&self.folder, self.lemon.as_deref())?;
+        let dependency = crate::scaffold::write(&self.folder, self.lemon.as_deref())?;
         progress::note(format_args!(
-            "wrote {}. Its view is src/leaf_drop.rs; in that folder, try\n  cargo run --release -- run compare.ron",
+            "wrote {}, which depends on lemon at {dependency} (--lemon chooses another).\n\
+             Its view is src/leaf_drop.rs; in that folder, try\n  cargo run --release -- run compare.ron",
             self.folder.display()
         ));
         Ok(())

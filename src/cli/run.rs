@@ -36,6 +36,11 @@ impl Run {
         if let Some(key) = &self.job {
             return folder.run_job(&plan, key);
         }
+        // Slurm's nodes may have a device that this machine lacks.
+        if !self.slurm && !self.collect {
+            plan.missing_devices().into_iter().next().map_or(Ok(()), Err)?;
+        }
+        plan.check_data()?;
         let earlier = match (self.fresh, self.reuse || self.collect) {
             (true, _) => Earlier::Discard,
             (_, true) => Earlier::Reuse,

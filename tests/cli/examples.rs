@@ -23,7 +23,7 @@ fn jobs(sandbox: &Sandbox, kind: &str) -> usize {
 }
 
 /// A TUDataset of 60 graphs: paths in one class and stars in the other. A node's label is its degree.
-fn write_paths_and_stars(sandbox: &Sandbox) {
+pub fn write_paths_and_stars(sandbox: &Sandbox) {
     let [mut edges, mut indicator, mut labels, mut degrees] = [const { String::new() }; 4];
     let mut first = 1;
     for graph in 0..60 {

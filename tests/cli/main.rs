@@ -5,6 +5,7 @@ mod examples;
 mod experiments;
 mod harness;
 mod inspect;
+mod plans;
 mod plugins;
 mod report;
 mod split;

@@ -15,6 +15,15 @@ fn list_shows_defaults_and_prints_specs_that_run() {
     let spec = sandbox.ok("list ad-gcl").stdout;
     sandbox.write("copy.ron", &spec);
     assert_eq!(sandbox.ok("list copy.ron").stdout, spec);
+    for (name, start) in [
+        ("ResGcn", "ResGcn(width: 128"),
+        ("nodedrop", "NodeDrop(ratio: 0.2)"),
+        ("morgan-forest", "(baseline: MorganForest(radius: 2"),
+    ] {
+        assert!(sandbox.ok(&format!("list {name}")).stdout.starts_with(start), "{name}");
+    }
+    assert_eq!(sandbox.ok("list transfer").stdout, include_str!("../../presets/experiments/transfer.ron"));
+    assert!(sandbox.fails("list quikstart").contains("did you mean `quickstart`"));
     assert!(sandbox.fails("list jaoo").contains("did you mean `joao`"));
 }
 
@@ -38,7 +47,8 @@ fn new_plugin_writes_a_crate_and_overwrites_nothing() {
         read("near/Cargo.toml").contains("lemon = { path = ")
             && read("near/compare.ron").contains("LeafDrop")
     );
-    sandbox.ok("new-plugin far --lemon https://example.org/lemon.git");
+    let notes = sandbox.ok("new-plugin far --lemon https://example.org/lemon.git").stderr;
+    assert!(notes.contains(r#"lemon at git = "https://example.org/lemon.git""#), "{notes}");
     assert!(read("far/Cargo.toml").contains(r#"lemon = { git = "https://example.org/lemon.git" }"#));
     sandbox.write("near/src/main.rs", "mine");
     assert!(sandbox.fails("new-plugin near").contains("not empty"));

@@ -24,6 +24,11 @@ pub fn is_published(text: &str) -> bool {
     Set::named(text).is_some()
 }
 
+/// Whether `text` names a TUDataset that can be downloaded. All other such sets are molecules.
+pub fn is_published_tu(text: &str) -> bool {
+    Set::named(text).is_some_and(|set| set.folder == "tu")
+}
+
 /// Where named sets are looked for.
 #[derive(Clone, Debug)]
 pub struct Catalog {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use itertools::chain;
 use lemon_core::data::{FeatureScheme, Source};
 use lemon_core::model::Model;
 use lemon_core::spec::{Field, Method, Node, Setting};
@@ -10,8 +11,8 @@ use lemon_core::tensor::Device;
 use lemon_core::{Result, train};
 use serde::{Deserialize, Serialize};
 
-use super::Presets;
-use super::layers::Change;
+use super::in_place;
+use super::layers::{Change, Experiment};
 use super::spec::{check_fields, without};
 use crate::protocol::Baseline;
 
@@ -19,8 +20,27 @@ use crate::protocol::Baseline;
 pub(super) struct Entry {
     pub name: String,
     node: Node,
+    /// The part of `node` that the user wrote in the experiment.
+    in_place: Option<Node>,
     pub own: Vec<Change>,
     pub model: Option<ModelFile>,
+}
+
+/// A method under the settings for one data set and one point of the grid.
+pub(super) struct Resolved {
+    pub contender: Arc<Contender>,
+    /// The axes that find no place in it.
+    pub idle_axes: Vec<String>,
+    /// What was written in place and has been overridden.
+    pub notes: Vec<String>,
+}
+
+/// What becomes of a value written in place when a setting gives another.
+#[derive(Clone, Copy)]
+enum Conflict {
+    Keep,
+    Refuse,
+    Override,
 }
 
 /// Weights to start from, in place of pre-training.
@@ -52,12 +72,14 @@ struct BaselineSpec {
 }
 
 impl Entry {
-    pub fn read(field: &Field, presets: Presets) -> Result<Self> {
+    pub fn read(field: &Field, experiment: &Experiment) -> Result<Self> {
         let (name, own) = (field.key.clone(), Change::all(field.node.get("set"))?);
         let Some(file) = field.node.get("model") else {
+            let is_users = !experiment.built_in_methods.contains(&name);
             return Ok(Self {
                 name,
-                node: presets.methods.expand(without(&field.node, &["set"]))?,
+                in_place: in_place::written(&field.node).filter(|_| is_users),
+                node: experiment.presets.methods.expand(without(&field.node, &["set"]))?,
                 own,
                 model: None,
             });
@@ -67,26 +89,47 @@ impl Entry {
         let model = Model::load(&path, &Device::cpu()).map_err(|error| file.error(error))?;
         let (fingerprint, scheme) = (Source::file(&path).fingerprint()?, model.scheme().clone());
         let node = Node::from_value(model.method())?;
-        Ok(Self { name, node, own, model: Some(ModelFile { path, fingerprint, scheme }) })
+        Ok(Self { name, node, in_place: None, own, model: Some(ModelFile { path, fingerprint, scheme }) })
     }
 
-    /// The method under `changes`, and the axes among them that find no place in it.
-    pub fn with<'a>(
-        &self,
-        changes: impl Iterator<Item = &'a Change>,
-    ) -> Result<(Contender, Vec<&'a String>)> {
-        let (mut node, mut idle, prefix) = (self.node.clone(), Vec::new(), format!("methods.{}.", self.name));
-        for change in changes {
+    /// The method under the settings of `experiment`, its own, and those of one data set.
+    pub fn resolve(&self, experiment: &Experiment, of_data: &[Change]) -> Result<Resolved> {
+        let changes = chain!(
+            experiment.shared.iter().map(|change| (change, Conflict::Keep)),
+            chain!(&self.own, of_data).map(|change| (change, Conflict::Refuse)),
+            experiment.overrides.iter().map(|change| (change, Conflict::Override)),
+        );
+        let (mut node, prefix) = (self.node.clone(), format!("methods.{}.", self.name));
+        let (mut idle_axes, mut notes) = (Vec::new(), Vec::new());
+        for (change, conflict) in changes {
             let Setting { path, value } = &change.setting;
-            let path = path.strip_prefix(&prefix).or_else(|| (!path.starts_with("methods.")).then_some(path));
-            let setting = path.map(|path| Setting { path: path.to_owned(), value: value.clone() });
-            if setting.is_some_and(|setting| Contender::set(&mut node, &setting)) {
-                change.unmatched.set(false);
-            } else {
-                idle.extend(&change.axis);
+            let (inner, conflict) = match path.strip_prefix(&prefix) {
+                Some(inner) => (Some(inner), Conflict::Override),
+                None => ((!path.starts_with("methods.")).then_some(path.as_str()), conflict),
+            };
+            let setting = inner.map(|path| Setting { path: path.to_owned(), value: value.clone() });
+            let before = self.in_place.as_ref().map(|written| (node.clone(), written));
+            if !setting.is_some_and(|setting| Contender::set(&mut node, &setting)) {
+                idle_axes.extend(change.axis.clone());
+                continue;
+            }
+            change.unmatched.set(false);
+            let Some((before, written)) = before else { continue };
+            let mut restored = node.clone();
+            let contradicted = in_place::restore(&mut restored, &before, written);
+            match (conflict, contradicted.first()) {
+                (Conflict::Keep, _) => node = restored,
+                (Conflict::Refuse, Some(part)) => {
+                    let other =
+                        value.error(format!("`{path}` is set to `{value}` here; remove one of the two"));
+                    return Err(part.error(format!("`{}` has `{part}` here, but\n{other}", self.name)));
+                }
+                _ => notes.extend(contradicted.iter().map(|part| {
+                    part.error(format!("`{part}` in `{}` is overridden by `{path}`", self.name)).to_string()
+                })),
             }
         }
-        Ok((Contender::new(node, self.model.clone())?, idle))
+        Ok(Resolved { contender: Arc::new(Contender::new(node, self.model.clone())?), idle_axes, notes })
     }
 }
 

@@ -17,7 +17,7 @@ pub(super) struct Listing {
     /// What the catalog is asked for.
     address: String,
     /// Where it is written.
-    place: Node,
+    pub place: Node,
     options: ReadOptions,
     pub seeds: Option<Node>,
     pub own: Vec<Change>,
@@ -32,6 +32,9 @@ pub(super) struct Data {
     pub source: Option<Source>,
     pub options: ReadOptions,
     labelled: bool,
+    /// What its name tells before it is downloaded.
+    published_tu: bool,
+    scheme: OnceLock<Result<Option<FeatureScheme>, String>>,
     loaded: OnceLock<Result<Dataset, String>>,
 }
 
@@ -102,7 +105,9 @@ impl Shelf {
         let entry = self.data.entry((format!("{key} {labelled}"), name.clone()));
         Ok(entry
             .or_insert_with(|| {
-                Arc::new(Data { name, key, source, options, labelled, loaded: OnceLock::new() })
+                let (published_tu, (scheme, loaded)) =
+                    (catalog::is_published_tu(&listing.address), Default::default());
+                Arc::new(Data { name, key, source, options, labelled, published_tu, scheme, loaded })
             })
             .clone())
     }
@@ -129,6 +134,18 @@ impl Data {
     /// Opens it to read the first rows, if it is here.
     pub fn reader(&self) -> Result<Option<Reader>> {
         self.source.as_ref().map(|source| Reader::open(source, &self.options)).transpose()
+    }
+
+    /// How its rows become graphs, if it is here.
+    pub fn scheme(&self) -> Result<Option<&FeatureScheme>> {
+        let read = || self.reader().map(|reader| reader.map(|reader| reader.scheme().clone()));
+        let scheme = self.scheme.get_or_init(|| read().map_err(|error| error.to_string()));
+        scheme.as_ref().map(Option::as_ref).map_err(Error::unsuitable)
+    }
+
+    /// Whether it holds molecules, and not the graphs of a TUDataset.
+    pub fn has_molecules(&self) -> Result<bool> {
+        Ok(self.scheme()?.map_or(!self.published_tu, |scheme| scheme.molecule_features().is_some()))
     }
 
     /// The whole set, which is read on the first call.

@@ -9,6 +9,7 @@ use lemon_core::data::{Dataset, FeatureScheme, Label, ReadOptions, Source, Targe
 use lemon_core::graph::{Graph, GraphSet};
 use lemon_core::model::Model;
 use lemon_core::spec::{Count, Method, Phase, Schedule, Whole};
+use lemon_core::tensor::Device;
 use lemon_core::train::{self, Run};
 use lemon_core::{Error, Result};
 
@@ -69,13 +70,17 @@ impl Plan {
             let costs: Vec<f64> = left.map(|job| estimator.core_seconds(job)).try_collect()?;
             let seconds = costs.iter().sum::<f64>() / threads as f64;
             total += seconds;
-            lines.push(format!(
-                "{name}: {all}, of which {} to do, in about {}",
-                costs.len(),
-                duration(seconds)
-            ));
+            let time =
+                if costs.is_empty() { String::new() } else { format!(", in about {}", duration(seconds)) };
+            lines.push(format!("{name}: {all}, of which {} to do{time}", costs.len()));
         }
-        lines.push(format!("estimated time: {} on {threads} threads", duration(total)));
+        lines.push(match pending.is_empty() {
+            true => "all jobs are done".to_owned(),
+            false => format!("estimated time: {} on {threads} threads", duration(total)),
+        });
+        let missing = self.missing_devices().into_iter();
+        lines
+            .extend(missing.map(|error| format!("it cannot run here, and the times are the CPU's: {error}")));
         Ok(lines.join("\n"))
     }
 }
@@ -163,7 +168,8 @@ fn time_step(job: &Job, method: &Method, glimpse: &Glimpse, weights: f64) -> Res
     let run = Run { after_step: Some(&note_time), ..Run::new("timing", 0) };
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build().map_err(Error::unsuitable)?;
     pool.install(|| {
-        let model = Model::new(method, data.scheme.clone(), &job.inputs.conditions.device.open()?, 0)?;
+        let device = job.inputs.conditions.device.open().unwrap_or_else(|_| Device::cpu());
+        let model = Model::new(method, data.scheme.clone(), &device, 0)?;
         match job.is_pretraining() {
             true => train::pretrain(model, &data, &run),
             false => train::finetune(model, &data, &(0..graphs.len()).collect_vec(), &run, &mut |_| Ok(None)),

@@ -29,17 +29,13 @@ struct Executor<'a> {
 impl RunFolder {
     /// Does what is missing of `plan` on as many threads as the current pool has, then writes and
     /// returns its results. A job that fails is a failed cell among them, and stops no other.
+    /// If all cells fail, that is an error, and the earlier results stay.
     pub fn run(&self, plan: &Plan) -> Result<Vec<Record>> {
         let pending = self.pending(plan);
         if pending.len() < plan.jobs.len() {
             let (done, all) = (plan.jobs.len() - pending.len(), plan.jobs.len());
             note(format_args!("{done} of {all} jobs are already done in {}", self.path().display()));
         }
-        plan.jobs
-            .values()
-            .map(|job| job.inputs.conditions.device)
-            .dedup()
-            .try_for_each(|device| device.open().map(drop))?;
         let (pretrainings, evaluations): (Vec<&Job>, Vec<&Job>) =
             pending.into_iter().partition(|job| job.is_pretraining());
         // Data that cannot be scored is found out now, not after hours of pre-training for it.

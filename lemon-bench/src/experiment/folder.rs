@@ -7,13 +7,16 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use lemon_core::data::Source;
+use lemon_core::progress::note;
 use lemon_core::{Error, Result, files};
 use serde::{Deserialize, Serialize};
 
 use super::job::Job;
 use super::plan::{Plan, PlannedCell};
+use super::review::all_failed;
 use crate::escape::csv_cell;
 use crate::protocol::Findings;
+use crate::report;
 use crate::results::{self, Curves, Outcome, Record};
 
 /// The version of the run folder's layout.
@@ -103,11 +106,26 @@ impl RunFolder {
     }
 
     /// Writes the results of `plan`, and returns them. Once it has `ended`, a cell with no result has failed.
+    ///
+    /// Failures alone never replace earlier results, and a report goes with the results that it was made from.
     pub fn collect(&self, plan: &Plan, ended: bool) -> Result<Vec<Record>> {
         let _lock = self.lock("results", true)?;
         let mut records = plan.cells.iter().filter_map(|planned| self.record(planned, ended)).collect_vec();
         results::choose_best(&mut records, &plan.best_of);
+        if records.iter().all(|record| record.error().is_some()) {
+            let headline =
+                format!("every cell failed, so no results were written to {}", self.path.display());
+            let reasons = records.iter().filter_map(Record::error);
+            return if ended { Err(all_failed(&headline, reasons)) } else { Ok(records) };
+        }
+        let written = || std::fs::read(self.path.join(results::JSON_FILE)).ok();
+        let earlier = written();
         results::write(&self.path, &records)?;
+        let reports = report::FILES.map(|name| self.path.join(name));
+        if reports.iter().any(|path| path.exists()) && written() != earlier {
+            reports.iter().try_for_each(|path| remove(path))?;
+            note("removed the report on the earlier results");
+        }
         let mut index = csv::Writer::from_writer(Vec::new());
         index.write_record(["key", "job"]).map_err(Error::unsuitable)?;
         for job in plan.jobs.values() {
@@ -118,7 +136,7 @@ impl RunFolder {
     }
 
     fn record(&self, planned: &PlannedCell, ended: bool) -> Option<Record> {
-        let key = planned.evaluation.as_ref().or(planned.pretraining.as_ref())?;
+        let key = planned.last_job()?;
         let Some(own) = self.findings(key) else {
             let error = self.failure(key).or_else(|| ended.then(|| "it did not finish".into()))?;
             return Some(Record::new(planned.cell.clone(), Outcome::Failed(error)));
@@ -145,10 +163,7 @@ impl RunFolder {
 
     /// The jobs of `plan` that are still to do. A pre-training that nothing waits for any more is not.
     pub(super) fn pending<'a>(&self, plan: &'a Plan) -> Vec<&'a Job> {
-        let last = plan
-            .cells
-            .iter()
-            .filter_map(|planned| planned.evaluation.as_ref().or(planned.pretraining.as_ref()));
+        let last = plan.cells.iter().filter_map(PlannedCell::last_job);
         let last = last.unique().map(|key| &plan.jobs[key]).filter(|job| !self.is_done(job)).collect_vec();
         let first = last.iter().filter_map(|job| job.after()).unique().map(|key| &plan.jobs[key]);
         first.filter(|job| !self.is_done(job)).chain(last.iter().copied()).collect()

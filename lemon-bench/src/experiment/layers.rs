@@ -12,6 +12,9 @@ use super::contender::Contender;
 use super::spec::{LAYERING, PLAIN, TREES, check_fields, entries, without};
 
 const MAX_EXTENSIONS: usize = 16;
+/// The fields by which a spec is known for a method.
+const METHOD_FIELDS: [&str; 9] =
+    ["views", "encoder", "losses", "pretrain", "inputs", "read_out", "head", "finetune", "baseline"];
 
 /// An experiment's spec, with its variants and settings laid on.
 #[derive(Clone)]
@@ -22,6 +25,8 @@ pub struct Experiment {
     pub(super) shared: Vec<Change>,
     /// Those of the command line and of the grid, which override all others.
     pub(super) overrides: Vec<Change>,
+    /// The names of the methods that a built-in experiment wrote, which yield to every setting.
+    pub(super) built_in_methods: Vec<String>,
 }
 
 /// A setting for the insides of methods.
@@ -63,16 +68,29 @@ impl Change {
 impl Experiment {
     /// Reads a built-in experiment or a file, then applies `variants` and `settings` in their order.
     pub fn load(presets: Presets, spec: &str, variants: &[String], settings: &[Setting]) -> Result<Self> {
+        if let Some(Ok(_)) = method_tree(presets, spec) {
+            let message = format!(
+                "this is a method, and an experiment is needed. Add it to one with\n  \
+                 lemon run quickstart --set methods.Mine={spec}\n\
+                 or list it in a spec of your own:\n  (extends: \"quickstart\", methods: {{\"Mine\": {spec:?}}})"
+            );
+            return Err(Error::Spec { place: spec.to_owned(), message });
+        }
         let mut layers = ancestry(presets, reference(spec)?)?;
         let chosen: Vec<_> = variants.iter().map(|name| variant(&layers, name)).try_collect()?;
         let root = layers[layers.len() - 1].node.clone();
         layers.extend(chosen.into_iter().flatten());
         let tree = without(&root, &[&LAYERING[..], &TREES, &PLAIN].concat());
-        let mut experiment = Self { presets, tree, shared: Vec::new(), overrides: Vec::new() };
+        let mut experiment =
+            Self { presets, tree, shared: Vec::new(), overrides: Vec::new(), built_in_methods: Vec::new() };
         for Layer { node, built_in } in layers {
             // The order of these matters, so each is replaced whole, like a list.
             for key in ["methods", "axes"].into_iter().filter(|key| node.get(key).is_some()) {
                 experiment.tree.remove(key);
+            }
+            if let Some(methods) = node.get("methods").and_then(Node::fields) {
+                experiment.built_in_methods =
+                    methods.iter().filter(|_| built_in).map(|field| field.key.clone()).collect();
             }
             experiment.tree.merge(without(&node, &LAYERING));
             for change in Change::all(node.get("set"))? {
@@ -90,19 +108,7 @@ impl Experiment {
 
     /// If `spec` is a method and not an experiment, checks it and returns it with every default.
     pub fn bare_method(presets: Presets, spec: &str, settings: &[Setting]) -> Result<Option<String>> {
-        let reference = reference(spec)?;
-        let Ok(node) = presets.methods.find(&reference, spec, "method") else { return Ok(None) };
-        let is_experiment = |node: &Node| {
-            ["set", "variants"].iter().chain(&TREES).chain(&PLAIN).any(|key| node.get(key).is_some())
-        };
-        let only_extends =
-            node.fields().is_some_and(|fields| fields.iter().all(|field| field.key == "extends"));
-        let mut node = match presets.methods.expand(reference) {
-            _ if is_experiment(&node) => return Ok(None),
-            Ok(expanded) if is_experiment(&expanded) => return Ok(None),
-            Err(_) if only_extends => return Ok(None),
-            expanded => expanded?,
-        };
+        let Some(mut node) = method_tree(presets, spec).transpose()? else { return Ok(None) };
         for setting in settings {
             Contender::set(&mut node, setting).then_some(()).ok_or_else(|| setting.unmatched())?;
         }
@@ -115,6 +121,9 @@ impl Experiment {
     pub(super) fn apply(&mut self, change: Change) -> Result<Option<Change>> {
         let Setting { path, value } = &change.setting;
         let (field, rest) = path.split_once('.').unwrap_or((path, ""));
+        if field == "methods" {
+            self.built_in_methods.retain(|name| !rest.is_empty() && name != rest);
+        }
         if field == "methods" && !rest.is_empty() {
             let listed = self.tree.get("methods").is_some_and(|methods| methods.get(rest).is_some());
             if rest.contains('.') && !listed {
@@ -135,6 +144,16 @@ impl Experiment {
 /// A name or a path, however it is spelt, as a node.
 fn reference(spec: &str) -> Result<Node> {
     Node::parse(spec, &format!("{spec:?}"))
+}
+
+/// What `spec` expands to, if it is meant as a method.
+fn method_tree(presets: Presets, spec: &str) -> Option<Result<Node>> {
+    let reference = reference(spec).ok()?;
+    let own = presets.methods.find(&reference, spec, "method").ok()?;
+    let expanded = presets.methods.expand(reference);
+    let has = |key: &&str| expanded.as_ref().unwrap_or(&own).get(key).is_some();
+    let is_experiment = ["set", "variants"].iter().chain(&TREES).chain(&PLAIN).any(has);
+    (!is_experiment && METHOD_FIELDS.iter().any(has)).then_some(expanded)
 }
 
 /// The spec that `reference` names, after all that it extends.

@@ -9,9 +9,11 @@ mod estimate;
 mod execute;
 mod folder;
 mod grid;
+mod in_place;
 mod job;
 mod layers;
 mod plan;
+mod review;
 mod slurm;
 mod spec;
 

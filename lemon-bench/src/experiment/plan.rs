@@ -1,16 +1,16 @@
 //! From an experiment to its cells and the jobs that they need.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::{Itertools, chain};
-use lemon_core::Result;
-use lemon_core::data::FeatureScheme;
+use lemon_core::progress::note;
 use lemon_core::spec::Node;
+use lemon_core::{Error, Result};
 use rayon::prelude::*;
 
-use super::contender::{Contender, Entry, Kind};
+use super::contender::{Contender, Entry, Kind, Resolved};
 use super::data::{Data, Listing, Shelf};
 use super::grid::{Grid, Point};
 use super::job::{Inputs, Job, Work};
@@ -40,11 +40,18 @@ pub(super) struct PlannedCell {
     pub evaluation: Option<String>,
 }
 
+impl PlannedCell {
+    /// The key of the job that gives its result.
+    pub fn last_job(&self) -> Option<&String> {
+        self.evaluation.as_ref().or(self.pretraining.as_ref())
+    }
+}
+
 struct Planner {
     plan: Plan,
     shelf: Shelf,
-    /// The scheme of each corpus, by its key.
-    schemes: HashMap<String, Option<FeatureScheme>>,
+    /// What the user should hear of, each once.
+    notes: IndexSet<String>,
     /// Each different method, by its text.
     contenders: IndexMap<String, Arc<Contender>>,
     /// An axis that does not touch a method would list its cells more than once.
@@ -62,7 +69,7 @@ impl Plan {
         let mut planner = Planner {
             plan: Self { jobs: IndexMap::new(), cells: Vec::new(), best_of: grid.best_of.clone() },
             shelf: Shelf::new(catalog, download),
-            schemes: HashMap::new(),
+            notes: IndexSet::new(),
             contenders: IndexMap::new(),
             seen: HashSet::new(),
             own_changes: Vec::new(),
@@ -78,13 +85,14 @@ impl Plan {
         let methods: IndexSet<String> =
             plan.cells.iter().map(|planned| planned.cell.method.clone()).collect();
         plan.cells.sort_by_key(|planned| methods.get_index_of(&planned.cell.method));
+        chain!(planner.notes, plan.twins()).for_each(|text| note(format_args!("note: {text}")));
         Ok(plan)
     }
 }
 
 impl Planner {
     fn add_point(&mut self, point: &Point) -> Result<()> {
-        let Experiment { tree, shared, overrides, .. } = &point.experiment;
+        let tree = &point.experiment.tree;
         let conditions = Arc::new(Conditions::of(tree)?);
         if let Some(node) =
             tree.get("best_of").filter(|_| !self.plan.best_of.is_empty() && !conditions.protocol.validates())
@@ -100,21 +108,17 @@ impl Planner {
         }
         let corpus = corpus.map(|node| Listing::read(node, tree.get("read"))).transpose()?;
         for entry in &entries {
-            let resolve = |own: &'_ [Change]| -> Result<_> {
-                let (contender, idle) = entry.with(chain!(shared, &entry.own, own, overrides))?;
-                let axes = point.values.iter().filter(|(axis, _)| !idle.contains(axis));
-                Ok((
-                    Arc::new(contender),
-                    axes.map(|(axis, value)| (axis.clone(), value.clone())).collect_vec(),
-                ))
-            };
-            let plain = resolve(&[])?;
+            let plain = entry.resolve(&point.experiment, &[])?;
             for listing in &listings {
-                let (contender, axes) =
-                    if listing.own.is_empty() { plain.clone() } else { resolve(&listing.own)? };
-                suits(&contender, &conditions.protocol, corpus.is_some(), tree)?;
+                let own = (!listing.own.is_empty()).then(|| entry.resolve(&point.experiment, &listing.own));
+                let own = own.transpose()?;
+                let Resolved { contender, idle_axes, notes } = own.as_ref().unwrap_or(&plain);
+                self.notes.extend(notes.iter().cloned());
+                let mut axes: Axes = point.values.clone().into_iter().collect();
+                axes.retain(|(axis, _)| !idle_axes.contains(axis));
+                suits(contender, &conditions.protocol, corpus.is_some(), tree)?;
                 self.contenders.entry(contender.resolved.to_string()).or_insert_with(|| contender.clone());
-                let (data, corpus) = self.data(&conditions, &contender, listing, corpus.as_ref())?;
+                let (data, corpus) = self.data(&conditions, contender, listing, corpus.as_ref())?;
                 for (index, seed) in
                     seeds(listing.seeds.as_ref().or(tree.get("seeds")))?.into_iter().enumerate()
                 {
@@ -157,17 +161,13 @@ impl Planner {
             .map(|corpus| self.shelf.get(corpus, None, false))
             .transpose()?;
         let scheme = match &corpus {
-            Some(corpus) => {
-                if !self.schemes.contains_key(&corpus.key) {
-                    self.schemes
-                        .insert(corpus.key.clone(), corpus.reader()?.map(|reader| reader.scheme().clone()));
-                }
-                self.schemes[&corpus.key].as_ref()
-            }
+            Some(corpus) => corpus.scheme()?,
             None => contender.model.as_ref().map(|model| &model.scheme),
         };
         let labelled = !matches!(conditions.protocol, Protocol::Pretrain);
-        Ok((self.shelf.get(listing, scheme, labelled)?, corpus))
+        let data = self.shelf.get(listing, scheme, labelled)?;
+        reads(contender, corpus.as_deref(), &data).map_err(|error| listing.place.error(error))?;
+        Ok((data, corpus))
     }
 
     fn add_cell(&mut self, cell: Cell, inputs: Inputs, corpus: Option<&Arc<Data>>, first_seed: bool) {
@@ -208,7 +208,7 @@ fn methods(experiment: &Experiment) -> Result<Vec<Entry>> {
     let fields = experiment.tree.get("methods").map(|node| entries(node, EXAMPLE)).transpose()?;
     let fields = fields.filter(|fields| !fields.is_empty());
     let fields = fields.ok_or_else(|| experiment.tree.error(format!("name one or more {EXAMPLE}")))?;
-    fields.iter().map(|field| Entry::read(field, experiment.presets)).collect()
+    fields.iter().map(|field| Entry::read(field, experiment)).collect()
 }
 
 /// Refuses a method that the protocol can make nothing of.
@@ -224,7 +224,36 @@ fn suits(contender: &Contender, protocol: &Protocol, has_corpus: bool, tree: &No
         (Protocol::Transfer(_), _) if contender.pretrains() && !has_corpus => {
             (tree, r#"name what to pre-train on, as in `corpus: "ZINC"`"#)
         }
+        (Protocol::SemiSupervised(_), Kind::Network(method)) if method.finetune.epochs.get() == 0 => {
+            (tree, "`finetune.epochs` must be at least 1 under this protocol")
+        }
         _ => return Ok(()),
     };
     Err(node.error(fault))
+}
+
+/// Refuses data of another kind than the method's features, its corpus or its model file.
+fn reads(contender: &Contender, corpus: Option<&Data>, data: &Data) -> Result<()> {
+    let (molecules, origin, advice) = match (&contender.kind, corpus, &contender.model) {
+        (Kind::Baseline(baseline), ..) if baseline.needs_molecules() => {
+            (true, format!("the baseline `{}`", baseline.typetag_name()), "use a graph kernel")
+        }
+        (_, Some(corpus), _) => (
+            corpus.has_molecules()?,
+            format!("a model pre-trained on the corpus {}", corpus.name),
+            "use a corpus of the same kind",
+        ),
+        (.., Some(model)) => (
+            model.scheme.molecule_features().is_some(),
+            format!("the model {}", model.path.display()),
+            "use a model of the same kind",
+        ),
+        _ => return Ok(()),
+    };
+    if data.has_molecules()? == molecules {
+        return Ok(());
+    }
+    let kind = |molecules| if molecules { "molecules" } else { "TUDataset graphs" };
+    let (name, held, read) = (&data.name, kind(!molecules), kind(molecules));
+    Err(Error::unsuitable(format!("{name} holds {held}, but {origin} reads only {read}; {advice}")))
 }

@@ -26,6 +26,11 @@ pub trait Baseline: Send + Sync {
     fn predicts(&self) -> bool {
         false
     }
+
+    /// Whether it reads SMILES, so that a plan with other graphs is refused.
+    fn needs_molecules(&self) -> bool {
+        false
+    }
 }
 
 /// A classical learner with the features of a data set.
@@ -125,6 +130,10 @@ impl Baseline for MorganForest {
     }
 
     fn predicts(&self) -> bool {
+        true
+    }
+
+    fn needs_molecules(&self) -> bool {
         true
     }
 }

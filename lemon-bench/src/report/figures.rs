@@ -61,7 +61,8 @@ impl Comparison<'_> {
     }
 
     pub fn finetuning_charts(&self) -> Vec<Markup> {
-        let terms = self.records.iter().flat_map(|record| record.curves.finetuning.keys()).unique();
+        let terms = self.records.iter().flat_map(|record| distinct_terms(&record.curves.finetuning));
+        let terms = terms.map(|(term, _)| term).unique();
         let charts = terms.flat_map(|term| {
             self.curve_charts(&format!("{term} loss"), 1.0, |curves| curves.finetuning.get(term))
         });
@@ -116,7 +117,7 @@ pub(super) fn pretraining_charts(rows: &IndexMap<String, Vec<&Record>>) -> Vec<M
         let datasets = grouped(trained.map(|record| (&record.cell.dataset, &record.curves.pretraining)));
         let shared = datasets.values().flatten().all(|curves| datasets[0].contains(curves));
         for (dataset, seeds) in datasets.iter().take(if shared { 1 } else { usize::MAX }) {
-            let terms = grouped(seeds.iter().copied().flatten());
+            let terms = grouped(seeds.iter().copied().flat_map(distinct_terms));
             let lines = terms
                 .into_iter()
                 .map(|(term, curves)| mean_curve(term, curves.into_iter(), 1.0))
@@ -126,6 +127,12 @@ pub(super) fn pretraining_charts(rows: &IndexMap<String, Vec<&Record>>) -> Vec<M
         }
     }
     charts
+}
+
+/// The curves of a run's losses, less a total that only repeats its one term.
+fn distinct_terms(losses: &IndexMap<String, Vec<f64>>) -> impl Iterator<Item = (&String, &Vec<f64>)> {
+    let repeats = losses.len() == 2 && losses.values().all_equal();
+    losses.iter().filter(move |(term, _)| !(repeats && *term == "total"))
 }
 
 /// The mean over seeds, as far as all of them ran.

@@ -23,6 +23,9 @@ use self::costs::Pretraining;
 use self::table::Table;
 use crate::results::{self, Record};
 
+/// The files that [`Report::write`] makes.
+pub const FILES: [&str; 3] = ["report.md", "report.tex", "report.html"];
+
 /// The report on some records. Rows and columns keep the order in which they first appear.
 pub struct Report<'a> {
     records: &'a [Record],
@@ -82,7 +85,7 @@ impl<'a> Report<'a> {
         if self.records.is_empty() {
             return Err(Error::data(folder.join(results::JSON_FILE).display(), "no cell has finished yet"));
         }
-        let paths = ["report.md", "report.tex", "report.html"].map(|name| folder.join(name));
+        let paths = FILES.map(|name| folder.join(name));
         files::write(&paths[0], self.markdown())?;
         files::write(&paths[1], self.latex())?;
         let folder = folder.canonicalize().map_err(Error::io(folder))?;

@@ -153,3 +153,17 @@ fn tsne_repeats_exactly_and_keeps_clusters_apart() {
     }
     assert_eq!(tsne::project(&embeddings[..3]), None);
 }
+
+#[test]
+fn a_total_that_repeats_its_only_term_is_drawn_once() {
+    let mentions = |total: f64| {
+        let mut records = scored(Metric::RocAuc, "a", "set", &[0.5]);
+        let losses = [("only".to_owned(), vec![2.0, 1.0]), ("total".to_owned(), vec![2.0, total])];
+        (records[0].curves.pretraining, records[0].curves.finetuning) =
+            (losses.clone().into(), losses.into());
+        let page = Report::new(&records).html("run");
+        ["only loss", "total loss", "total"].map(|text| page.contains(text))
+    };
+    assert_eq!(mentions(1.0), [true, false, false]);
+    assert_eq!(mentions(0.5), [true, true, true]);
+}
