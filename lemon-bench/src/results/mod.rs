@@ -1,7 +1,7 @@
 //! What a run leaves behind: a [`Record`] per cell, from which every report is built.
 //!
 //! A harness fills one record for each (method, grid point, data set, seed), calls [`choose_best`]
-//! if the spec picks an axis on validation, and hands all records to [`write`].
+//! if the spec picks an axis on validation, and hands all records to [`write()`].
 //!
 //! ```
 //! use lemon_bench::metrics::Metric;

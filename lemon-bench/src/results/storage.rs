@@ -28,7 +28,7 @@ pub fn write(folder: &Path, records: &[Record]) -> Result<()> {
     Ok(())
 }
 
-/// The records that [`write`] left in `folder`.
+/// The records that [`write()`] left in `folder`.
 pub fn read(folder: &Path) -> Result<Vec<Record>> {
     #[derive(Deserialize)]
     struct Versioned {
