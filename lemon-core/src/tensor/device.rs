@@ -48,7 +48,8 @@ fn open_cuda(ordinal: usize) -> Result<Device> {
             cuda: Some(super::threads::AnyThread(cuda).into()),
         }),
         Err(error) => Err(Error::Device(format!(
-            "cannot open GPU {ordinal} ({error}); check that `nvidia-smi` lists it, or use --device cpu"
+            "cannot open GPU {ordinal} ({}); check that `nvidia-smi` lists it, or use --device cpu",
+            stock::cuda_code(&error)
         ))),
     }
 }

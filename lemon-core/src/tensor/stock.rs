@@ -54,14 +54,24 @@ impl Backend for dfdx::tensor::Cuda {
     }
 
     fn explain(error: dfdx::tensor::CudaError) -> Error {
-        // dfdx does not export the driver's error codes, only their names.
-        let name = format!("{error:?}");
+        // dfdx does not export the driver's error codes, so they are told by name.
+        let name = cuda_code(&error);
         Error::Device(if name.contains("OUT_OF_MEMORY") || name.contains("ALLOC_FAILED") {
             "the GPU is out of memory; use a smaller batch, a GPU with more free memory, or --device cpu"
                 .into()
         } else {
             format!("the GPU failed: {name}")
         })
+    }
+}
+
+/// The name of the error's code. Printing the error itself asks the driver for a text, and panics
+/// if the driver is what failed.
+#[cfg(feature = "cuda")]
+pub fn cuda_code(error: &dfdx::tensor::CudaError) -> String {
+    match error {
+        dfdx::tensor::CudaError::Driver(error) => format!("{:?}", error.0),
+        other => format!("{other:?}"),
     }
 }
 
