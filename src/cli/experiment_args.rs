@@ -10,6 +10,7 @@ use lemon_core::Result;
 use lemon_core::spec::Setting;
 use lemon_core::tensor::DeviceChoice;
 
+use super::precision_arg::PrecisionArg;
 use crate::presets;
 
 #[derive(Args)]
@@ -29,11 +30,18 @@ pub struct ExperimentArgs {
     /// Where to compute: cpu, cuda, cuda:N or auto [default: the spec's, else auto]
     #[arg(long)]
     pub device: Option<DeviceChoice>,
+    #[command(flatten)]
+    precision: PrecisionArg,
 }
 
 impl ExperimentArgs {
     pub fn settings(&self) -> Result<Vec<Setting>> {
-        self.settings.iter().map(|text| text.parse()).collect()
+        self.setting_texts().map(|text| text.parse()).collect()
+    }
+
+    fn setting_texts(&self) -> impl Iterator<Item = String> {
+        let precisions = ["pretrain", "finetune"].map(|phase| self.precision.setting(phase));
+        precisions.into_iter().flatten().chain(self.settings.clone())
     }
 
     /// The plan and its folder, to which nothing is written yet.
@@ -50,7 +58,7 @@ impl ExperimentArgs {
         chain!(
             [self.spec.clone(), format!("--out={}", self.folder().display())],
             self.variants.iter().map(|variant| format!("--variant={variant}")),
-            self.settings.iter().map(|setting| format!("--set={setting}")),
+            self.setting_texts().map(|setting| format!("--set={setting}")),
             self.device.map(|device| format!("--device={device}")),
         )
     }

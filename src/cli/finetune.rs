@@ -12,6 +12,7 @@ use lemon_core::{Error, Result};
 
 use super::data_args::{DataArgs, TargetArgs};
 use super::model_args::ModelArgs;
+use super::precision_arg::PrecisionArg;
 use super::say;
 
 /// Train a network to predict the labels of a data set, and score it on held-out rows
@@ -43,6 +44,8 @@ pub struct Finetune {
     #[arg(long)]
     no_forest: bool,
     #[command(flatten)]
+    precision: PrecisionArg,
+    #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
     data: DataArgs,
@@ -59,6 +62,7 @@ impl Finetune {
         }
         let start = self.model.start(chain!(
             self.epochs.map(|epochs| format!("finetune.epochs={epochs}")),
+            self.precision.setting("finetune"),
             self.freeze.then(|| "finetune.freeze_encoder=true".into()),
         ))?;
         if self.freeze && !start.has_weights() {

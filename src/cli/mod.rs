@@ -11,6 +11,7 @@ mod inspect;
 mod list;
 mod model_args;
 mod new_plugin;
+mod precision_arg;
 mod predict;
 mod pretrain;
 mod report;

@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use lemon_core::data::Dataset;
 use lemon_core::{Result, model, train};
 
 use super::data_args::DataArgs;
 use super::model_args::ModelArgs;
+use super::precision_arg::PrecisionArg;
 use super::say;
 
 /// Pre-train a network on graphs without labels
@@ -19,6 +20,8 @@ pub struct Pretrain {
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
     #[command(flatten)]
+    precision: PrecisionArg,
+    #[command(flatten)]
     model: ModelArgs,
     #[command(flatten)]
     data: DataArgs,
@@ -26,7 +29,10 @@ pub struct Pretrain {
 
 impl Pretrain {
     pub fn run(self) -> Result<()> {
-        let start = self.model.start(self.epochs.map(|epochs| format!("pretrain.epochs={epochs}")))?;
+        let start = self.model.start(chain!(
+            self.epochs.map(|epochs| format!("pretrain.epochs={epochs}")),
+            self.precision.setting("pretrain")
+        ))?;
         let source = self.data.source()?;
         self.model.check_output(&self.out, &source)?;
         model::check_replaceable(&self.out)?;

@@ -10,10 +10,11 @@ use lemon_core::data::{
 use lemon_core::model::Model;
 use lemon_core::random::{Rng, Seed};
 use lemon_core::spec::Setting;
-use lemon_core::tensor::DeviceChoice;
+use lemon_core::tensor::{DeviceChoice, Precision};
 use lemon_core::train::{self, Run};
 use lemon_core::{Error, Result};
 
+use super::precision_arg::PrecisionArg;
 use super::say;
 use crate::METHODS;
 
@@ -45,6 +46,8 @@ pub struct Speed {
     /// Where to compute: cpu, cuda, cuda:N or auto
     #[arg(long, default_value = "cpu")]
     device: DeviceChoice,
+    #[command(flatten)]
+    precision: PrecisionArg,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum, serde::Serialize)]
@@ -77,6 +80,11 @@ impl Speed {
         let options = ReadOptions { features: self.features, ..ReadOptions::default() };
         let mut reader = Reader::open(&catalog::locate(&self.smiles)?, &options)?;
         let model = self.model(&reader, batch)?;
+        let precision = match self.job {
+            Job::Finetune => model.method().finetune.precision,
+            _ => model.method().pretrain.precision,
+        };
+        let bf16 = !streams && precision == Precision::Bf16 && model.weights().device().has_bf16();
         let (mut seconds, mut smiles) = (Vec::new(), String::new());
         for _ in 0..steps {
             let clock = Instant::now();
@@ -98,7 +106,7 @@ impl Speed {
         let timed = seconds.split_off(WARM_UP).into_iter().sorted_by(f64::total_cmp).collect_vec();
         let median = (timed[timed.len() / 2] + timed[(timed.len() - 1) / 2]) / 2.0;
         say(serde_json::json!({
-            "job": self.job, "bf16": false, "compile": false, "threads": rayon::current_num_threads(),
+            "job": self.job, "bf16": bf16, "compile": false, "threads": rayon::current_num_threads(),
             "molecules_per_s": (10.0 * batch as f64 / median).round() / 10.0, "peak_mib": peak_mib(),
         }))
     }
@@ -112,7 +120,10 @@ impl Speed {
         };
         let schedules = ["pretrain", "finetune"]
             .map(|phase| [format!("{phase}.epochs=1"), format!("{phase}.batch={batch}")]);
-        let settings = schedules.into_iter().flatten().chain(own).chain(self.settings.clone());
+        let precisions =
+            ["pretrain", "finetune"].into_iter().filter_map(|phase| self.precision.setting(phase));
+        let settings =
+            schedules.into_iter().flatten().chain(own).chain(precisions).chain(self.settings.clone());
         let settings: Vec<Setting> = settings.map(|text| text.parse()).collect::<Result<_>>()?;
         let method = METHODS.method(self.method.as_deref().unwrap_or(method), &settings)?;
         Model::new(method, reader.scheme().clone(), &self.device.open()?, 0)

@@ -129,3 +129,17 @@ fn speed_prints_one_line_of_json_for_each_job() {
         assert_eq!((figures["job"].as_str(), figures["molecules_per_s"].is_f64()), (Some(job), true));
     }
 }
+
+#[test]
+fn a_device_without_bf16_says_so_and_trains_in_float32() {
+    let sandbox = Sandbox::new();
+    let [exact, asked] = ["f32", "bf16"].map(|precision| {
+        let options = format!("{TINY} --set pretrain.steps=1 --device portable --precision {precision}");
+        sandbox.ok(&format!("pretrain synthetic {options} --out model"))
+    });
+    assert!(asked.stderr.contains("trains in float32") && !exact.stderr.contains("float32"));
+    assert_eq!(asked.stdout.lines().nth(1), exact.stdout.lines().nth(1));
+    let line =
+        sandbox.ok(&format!("speed lemon --smiles synthetic --batch 8 {TINY} --precision bf16")).stdout;
+    assert_eq!(line.contains(r#""bf16":true"#), lemon::tensor::Device::cpu().has_bf16());
+}

@@ -194,3 +194,19 @@ fn every_built_in_plugin_is_linked() {
         ["NtXent", "LocalContrast"].iter().all(|name| registered::<Box<dyn lemon::Loss>>().contains(name))
     );
 }
+
+#[test]
+fn the_loss_curve_in_bf16_tracks_float32_over_200_steps() {
+    let data = synthetic();
+    let [exact, rounded] = ["F32", "Bf16"].map(|precision| {
+        let precision = format!("pretrain.precision={precision}");
+        let method = small("lemon", &["pretrain.batch=30", "pretrain.epochs=10", &precision]);
+        let (_, history) =
+            train::pretrain(untrained(method, &data, &Device::cpu()), &data, &Run::new("", 0)).unwrap();
+        assert_eq!(history.passes, 200 * 30);
+        history.epochs.iter().map(|epoch| epoch.losses["total"]).collect::<Vec<_>>()
+    });
+    assert!(exact[9] < 0.7 * exact[0], "{exact:?}");
+    assert!(exact.iter().zip(&rounded).all(|(a, b)| (a - b).abs() < 0.03 * a), "{exact:?} != {rounded:?}");
+    assert_eq!(exact != rounded, Device::cpu().has_bf16());
+}

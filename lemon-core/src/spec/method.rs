@@ -4,6 +4,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Count, Node, NonNegative, Positive, Rate, Whole};
+use crate::tensor::Precision;
 use crate::{Encoder, Loss, Result, View};
 
 /// A way to pre-train and fine-tune a network, composed of plugins.
@@ -83,6 +84,8 @@ pub struct Schedule<P: Phase> {
     pub patience: Option<Count>,
     /// Train only the heads, with the encoder in evaluation mode.
     pub freeze_encoder: bool,
+    /// What the matrix products of a step round their operands to.
+    pub precision: Precision,
     #[serde(skip)]
     phase: PhantomData<P>,
 }
@@ -98,6 +101,7 @@ impl<P: Phase> Default for Schedule<P> {
             dropout: Rate::new(P::DROPOUT),
             patience: None,
             freeze_encoder: false,
+            precision: Precision::F32,
             phase: PhantomData,
         }
     }

@@ -9,6 +9,7 @@ mod elementwise;
 mod fused;
 mod layers;
 mod pairs;
+mod precision;
 mod rowwise;
 mod shape;
 mod similarity;
@@ -25,10 +26,11 @@ use std::sync::Arc;
 pub use self::device::{Device, DeviceChoice};
 pub use self::layers::{Activation, AdamStep, Moments, Statistics};
 pub use self::pairs::Penalty;
+pub use self::precision::Precision;
 pub use self::similarity::{MIN_TEMPERATURE, Negatives, Side};
 pub use self::sparse::Sparse;
 use self::stock::Storage;
-pub use self::tape::{gradients, without_gradients};
+pub use self::tape::{gradients, gradients_at, without_gradients};
 use crate::{Error, Matrix, Result};
 
 /// An immutable float32 matrix. Clones share their data.

@@ -8,15 +8,22 @@ use dfdx::shapes::Rank0;
 use dfdx::tensor_ops::Backward;
 
 use super::stock::{Backend, on_backend};
-use super::{Tensor, require};
+use super::{Precision, Tensor, require};
 use crate::{Error, Result};
 
 /// One backward step. Its argument is the [`Gradients`] of the device that recorded it.
 type Step = Box<dyn FnOnce(&mut dyn Any) -> Result<()>>;
 
+/// A forward pass so far.
+#[derive(Default)]
+struct Recording {
+    steps: Vec<Step>,
+    precision: Precision,
+}
+
 thread_local! {
     /// `None` while nothing is being recorded.
-    static STEPS: RefCell<Option<Vec<Step>>> = const { RefCell::new(None) };
+    static RECORDING: RefCell<Option<Recording>> = const { RefCell::new(None) };
 }
 
 /// A tape without state of its own, which writes to this thread's list.
@@ -47,8 +54,8 @@ impl Merge<NoneTape> for Recorder {
 }
 
 pub(super) fn record<D: Backend>(step: impl FnOnce(&mut Gradients<f32, D>) -> Result<()> + 'static) {
-    STEPS.with_borrow_mut(|steps| {
-        if let Some(steps) = steps {
+    RECORDING.with_borrow_mut(|recording| {
+        if let Some(Recording { steps, .. }) = recording {
             let mixed = || Error::Device("one loss was computed on two devices".into());
             steps.push(Box::new(move |gradients| step(gradients.downcast_mut().ok_or_else(mixed)?)));
         }
@@ -56,25 +63,31 @@ pub(super) fn record<D: Backend>(step: impl FnOnce(&mut Gradients<f32, D>) -> Re
 }
 
 pub(super) fn is_recording() -> bool {
-    STEPS.with_borrow(Option::is_some)
+    RECORDING.with_borrow(Option::is_some)
 }
 
-/// Runs `body` with `steps` as this thread's list, and returns the list as it leaves it.
-fn with_steps<T>(steps: Option<Vec<Step>>, body: impl FnOnce() -> T) -> (T, Vec<Step>) {
-    /// Puts the outer list back even if a plugin panics.
-    struct Outer(Option<Vec<Step>>);
+/// The precision of matrix products: float32, unless they are being recorded at another.
+pub(super) fn precision() -> Precision {
+    RECORDING
+        .with_borrow(|recording| recording.as_ref().map_or(Precision::F32, |recording| recording.precision))
+}
+
+/// Runs `body` with `recording` as this thread's, and returns its steps.
+fn with_recording<T>(recording: Option<Recording>, body: impl FnOnce() -> T) -> (T, Vec<Step>) {
+    /// Puts the outer recording back even if a plugin panics.
+    struct Outer(Option<Recording>);
     impl Drop for Outer {
         fn drop(&mut self) {
-            STEPS.set(self.0.take());
+            RECORDING.set(self.0.take());
         }
     }
-    let _outer = Outer(STEPS.replace(steps));
-    (body(), STEPS.take().unwrap_or_default())
+    let _outer = Outer(RECORDING.replace(recording));
+    (body(), RECORDING.take().unwrap_or_default().steps)
 }
 
 /// Runs `body` without recording it: what it returns counts as constant.
 pub fn without_gradients<T>(body: impl FnOnce() -> T) -> T {
-    with_steps(None, body).0
+    with_recording(None, body).0
 }
 
 /// Runs `forward`, which returns a 1 x 1 loss and a list of variables, and gives the loss's
@@ -82,7 +95,15 @@ pub fn without_gradients<T>(body: impl FnOnce() -> T) -> T {
 ///
 /// Only operations on the calling thread are recorded. A variable must not be the result of one.
 pub fn gradients(forward: impl FnOnce() -> Result<(Tensor, Vec<Tensor>)>) -> Result<Vec<Tensor>> {
-    let (outcome, steps) = with_steps(Some(Vec::new()), forward);
+    gradients_at(Precision::F32, forward)
+}
+
+/// Like [`gradients`], with the recorded matrix products and their gradients at `precision`.
+pub fn gradients_at(
+    precision: Precision,
+    forward: impl FnOnce() -> Result<(Tensor, Vec<Tensor>)>,
+) -> Result<Vec<Tensor>> {
+    let (outcome, steps) = with_recording(Some(Recording { steps: Vec::new(), precision }), forward);
     let (loss, variables) = outcome?;
     require("gradients", loss.shape == [1, 1], &[&loss])?;
     without_gradients(|| on_backend!(loss, |D| backward::<D>(&loss, steps, &variables)))
@@ -122,7 +143,7 @@ fn release<D: Backend>(gradients: &mut Gradients<f32, D>, tensor: &Tensor) -> Re
 /// dfdx has no public way to write a tensor into a gradient.
 fn accumulate<D: Backend>(gradients: &mut Gradients<f32, D>, tensor: &Tensor, amount: &Tensor) -> Result<()> {
     let (left, right) = (tensor.raw::<D>()?.clone(), amount.raw::<D>()?.clone());
-    let (outcome, steps) = with_steps(Some(Vec::new()), || {
+    let (outcome, steps) = with_recording(Some(Recording::default()), || {
         let product = left.try_mul(right)?;
         Ok((product.clone().try_sum::<Rank0, _>()?, product))
     });

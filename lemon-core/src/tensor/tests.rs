@@ -170,6 +170,23 @@ fn the_fused_form_matches_the_portable_one() {
 }
 
 #[test]
+fn bf16_rounds_the_recorded_products_and_nothing_else() {
+    let device = Device::cpu();
+    for case in &cases() {
+        let (inputs, exact) = inputs_and_gradients(&device, case);
+        let rounded = gradients_at(Precision::Bf16, || Ok((projected(&case.2, &inputs)?, inputs.clone())));
+        let [exact, rounded] =
+            [exact, rounded.unwrap()].map(|each| each.iter().flat_map(Tensor::to_vec).collect::<Vec<_>>());
+        assert_close(case.0, &rounded, &exact, 0.05);
+        match case.0 {
+            "linear" | "mlp" | "across" => assert_eq!(rounded != exact, device.has_bf16(), "{}", case.0),
+            "batch_norm" | "sparse" | "row_dots" => assert_eq!(rounded, exact),
+            _ => {}
+        }
+    }
+}
+
+#[test]
 fn adam_follows_its_equations() {
     for device in devices() {
         let zeros = device.zeros([5, 7]).unwrap();

@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Once;
 use std::time::Instant;
 
 use itertools::Itertools;
@@ -10,10 +11,10 @@ use crate::data::Targets;
 use crate::graph::GraphSet;
 use crate::model::Model;
 use crate::nn::{Context, Weights};
-use crate::progress::Progress;
+use crate::progress::{Progress, note};
 use crate::random::{Seed, SliceRandom};
 use crate::spec::{Phase, Ratio, Schedule};
-use crate::tensor::{self, Tensor};
+use crate::tensor::{self, Precision, Tensor};
 use crate::{Batch, Error, Result, Term, files};
 
 pub struct Trainer<'a, P: Phase> {
@@ -30,6 +31,10 @@ impl<P: Phase> Trainer<'_, P> {
     pub fn train(&self, mut model: Model, evaluate: Evaluate<'_>) -> Result<(Model, History)> {
         if self.rows.is_empty() {
             return Err(Error::unsuitable("there are no graphs to train on"));
+        }
+        if self.schedule.precision == Precision::Bf16 && !model.weights().device().has_bf16() {
+            static ONCE: Once = Once::new();
+            ONCE.call_once(|| note("bf16 needs a CPU with AVX-512 BF16, so this device trains in float32"));
         }
         let mut state = State::new(model.weights().clone());
         if let Some(path) = &self.run.checkpoint {
@@ -120,7 +125,7 @@ impl<P: Phase> Trainer<'_, P> {
     ) -> Result<Vec<(String, f32)>> {
         let (schedule, seed) = (self.schedule, Seed::new(self.run.seed).named(phase).at(state.steps));
         let (mut values, mut trained) = (Vec::new(), BTreeSet::new());
-        let gradients = tensor::gradients(|| {
+        let gradients = tensor::gradients_at(schedule.precision, || {
             let (terms, used) = Context::train(&mut state.weights, seed, schedule.dropout.get(), terms)?;
             let total = total(&terms, &state.weights)?;
             values.extend(terms.into_iter().map(|term| (term.name, term.value)));

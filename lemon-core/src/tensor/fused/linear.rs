@@ -1,22 +1,22 @@
 use rayon::prelude::*;
 
-use super::product::{Operand, RowBlocks, add_product, set_product};
+use super::product::{Operand, RowBlocks};
 use super::vector::{finish_rows, unfinish_rows};
 use super::{add_parts, build, finish, values};
 use crate::Result;
 use crate::tensor::similarity::pieces;
-use crate::tensor::{Activation, Tensor};
+use crate::tensor::{Activation, Tensor, tape};
 
 /// `operands` are the input, the weight and perhaps a bias.
 pub fn linear(operands: &[&Tensor], activation: Activation) -> Result<Tensor> {
     let ([rows, inputs], outputs) = (operands[0].shape, operands[1].rows());
     let blocks = RowBlocks::new(rows, inputs * outputs);
-    let share = blocks.share();
+    let (share, precision) = (blocks.share(), tape::precision());
     let (x, weight) = (values(operands[0]), Operand::new(values(operands[1]), inputs));
     let bias = operands.get(2).map_or(&[][..], |bias| values(bias));
     let result = build([rows, outputs], blocks.rows, |first, block| {
         let x = &x[first * inputs..][..block.len() / outputs * inputs];
-        set_product(block, 1.0, Operand::new(x, inputs), weight.transposed());
+        precision.set_product(block, 1.0, Operand::new(x, inputs), weight.transposed());
         finish_rows(block, outputs, bias, activation);
     });
     finish(operands, [rows, outputs], result, move |pass| {
@@ -44,8 +44,13 @@ pub fn linear(operands: &[&Tensor], activation: Activation) -> Result<Tensor> {
                     activation,
                 );
                 let upstream = Operand::new(&upstream[wide], outputs);
-                add_product(&mut on_x[narrow.clone()], 1.0, upstream, weight);
-                add_product(on_weight, 1.0, upstream.transposed(), Operand::new(&x[narrow], inputs));
+                precision.add_product(&mut on_x[narrow.clone()], 1.0, upstream, weight);
+                precision.add_product(
+                    on_weight,
+                    1.0,
+                    upstream.transposed(),
+                    Operand::new(&x[narrow], inputs),
+                );
             }
         });
         std::mem::swap(&mut partial[0].0, on_weight);

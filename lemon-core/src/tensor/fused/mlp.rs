@@ -8,11 +8,11 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use super::product::{Operand, RowBlocks, add_product, set_product, write_product};
+use super::product::{Operand, RowBlocks};
 use super::vector::{activate, add_scaled, add_to, deactivate, dot, finish_rows, simd};
 use super::{add_parts, block_rows, build, finish, update, values};
 use crate::Result;
-use crate::tensor::{Activation, Tensor};
+use crate::tensor::{Activation, Precision, Tensor, tape};
 
 /// The hidden layer of one block.
 struct Hidden {
@@ -26,20 +26,22 @@ struct Hidden {
 pub fn mlp(operands: [&Tensor; 5]) -> Result<Tensor> {
     let ([rows, inputs], [outputs, units]) = (operands[0].shape, operands[3].shape);
     let [x, first, first_bias, second, second_bias] = operands.map(values);
-    let (blocks, keep) = (RowBlocks::new(rows, (inputs + outputs) * units), super::tape::is_recording());
+    let (blocks, keep) = (RowBlocks::new(rows, (inputs + outputs) * units), tape::is_recording());
+    let precision = tape::precision();
     let second =
         build([units, outputs], block_rows(outputs), |unit, block| add_columns(block, outputs, second, unit));
     let kept: Vec<OnceLock<Hidden>> = (0..rows.div_ceil(blocks.rows)).map(|_| OnceLock::new()).collect();
     let result = build([rows, outputs], blocks.rows, |row, block| {
         let height = block.len() / outputs;
         let hidden = Hidden::new(
+            precision,
             first,
             first_bias,
             Operand::new(&x[row * inputs..][..height * inputs], inputs),
             inputs,
         );
         let second = hidden.rows_of(&second, outputs);
-        set_product(
+        precision.set_product(
             block,
             1.0,
             Operand::new(&hidden.values, height).transposed(),
@@ -72,9 +74,9 @@ pub fn mlp(operands: [&Tensor; 5]) -> Result<Tensor> {
                     add_scaled(on_second_bias, 1.0, row);
                 });
                 let upstream = Operand::new(upstream, outputs);
-                write_product(&mut part, 1.0, Operand::new(&hidden.values, height), upstream);
+                precision.write_product(&mut part, 1.0, Operand::new(&hidden.values, height), upstream);
                 hidden.add_rows_to(on_second, &part, outputs);
-                write_product(
+                precision.write_product(
                     &mut on_hidden,
                     1.0,
                     Operand::new(&hidden.rows_of(&second, outputs), outputs),
@@ -82,9 +84,9 @@ pub fn mlp(operands: [&Tensor; 5]) -> Result<Tensor> {
                 );
                 hidden.deactivate(&mut on_hidden, height, on_first_bias);
                 let on_hidden = Operand::new(&on_hidden, height);
-                write_product(&mut part, 1.0, on_hidden, Operand::new(x, inputs));
+                precision.write_product(&mut part, 1.0, on_hidden, Operand::new(x, inputs));
                 hidden.add_rows_to(on_first, &part, inputs);
-                add_product(
+                precision.add_product(
                     on_x,
                     1.0,
                     on_hidden.transposed(),
@@ -107,9 +109,9 @@ pub fn mlp(operands: [&Tensor; 5]) -> Result<Tensor> {
 }
 
 impl Hidden {
-    fn new(weight: &[f32], bias: &[f32], x: Operand<'_>, inputs: usize) -> Self {
+    fn new(precision: Precision, weight: &[f32], bias: &[f32], x: Operand<'_>, inputs: usize) -> Self {
         let (mut values, mut live) = (Vec::new(), Vec::new());
-        write_product(&mut values, 1.0, Operand::new(weight, inputs), x.transposed());
+        precision.write_product(&mut values, 1.0, Operand::new(weight, inputs), x.transposed());
         let height = values.len() / bias.len();
         simd!(for (unit, bias) in bias.iter().enumerate() {
             let row = &mut values[unit * height..][..height];

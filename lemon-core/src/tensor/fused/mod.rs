@@ -3,6 +3,8 @@
 //! Work is divided by sizes and the thread count alone, and partial sums are added in a fixed
 //! order, so a run repeats to the bit.
 
+#[cfg(target_arch = "x86_64")]
+pub(super) mod bf16;
 mod groups;
 mod linear;
 #[cfg(feature = "mimalloc")]

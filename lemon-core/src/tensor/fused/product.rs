@@ -1,5 +1,7 @@
 //! The matrix product on one thread, and how kernels divide their rows around it.
 
+use crate::tensor::Precision;
+
 /// Rows per product: enough to repay packing the weights, few enough to stay in cache.
 const PRODUCT_ROWS: usize = if cfg!(test) { 3 } else { 768 };
 /// A product is quickest on whole vectors.
@@ -31,9 +33,9 @@ impl RowBlocks {
 /// A row-major matrix in a slice, or its transpose.
 #[derive(Clone, Copy)]
 pub struct Operand<'a> {
-    values: &'a [f32],
-    shape: [usize; 2],
-    strides: [isize; 2],
+    pub(super) values: &'a [f32],
+    pub(super) shape: [usize; 2],
+    pub(super) strides: [isize; 2],
 }
 
 impl<'a> Operand<'a> {
@@ -49,36 +51,64 @@ impl<'a> Operand<'a> {
     }
 }
 
-/// `out += factor * left * right`, with `out` row-major.
-pub fn add_product(out: &mut [f32], factor: f32, left: Operand<'_>, right: Operand<'_>) {
-    // SAFETY: the slice is initialised, and a unique borrow of the length given.
-    unsafe { multiply(out.as_mut_ptr(), out.len(), true, factor, [left, right]) }
-}
+impl Precision {
+    /// `out += factor * left * right`, with `out` row-major.
+    pub(super) fn add_product(self, out: &mut [f32], factor: f32, left: Operand<'_>, right: Operand<'_>) {
+        // SAFETY: the slice is initialised, and a unique borrow of the length given.
+        unsafe { self.multiply(out.as_mut_ptr(), out.len(), true, factor, [left, right]) }
+    }
 
-/// `out = factor * left * right`, with `out` row-major.
-pub fn set_product(out: &mut [f32], factor: f32, left: Operand<'_>, right: Operand<'_>) {
-    // SAFETY: the slice is a unique borrow of the length given.
-    unsafe { multiply(out.as_mut_ptr(), out.len(), false, factor, [left, right]) }
-}
+    /// `out = factor * left * right`, with `out` row-major.
+    pub(super) fn set_product(self, out: &mut [f32], factor: f32, left: Operand<'_>, right: Operand<'_>) {
+        // SAFETY: the slice is a unique borrow of the length given.
+        unsafe { self.multiply(out.as_mut_ptr(), out.len(), false, factor, [left, right]) }
+    }
 
-/// Like [`set_product`], into a vector that takes the product's size without being zeroed first.
-pub fn write_product(out: &mut Vec<f32>, factor: f32, left: Operand<'_>, right: Operand<'_>) {
-    let length = left.shape[0] * right.shape[1];
-    out.clear();
-    out.reserve_exact(length);
-    // SAFETY: the vector has room for `length` elements, and the product writes them all and reads none.
-    unsafe {
-        multiply(out.as_mut_ptr(), length, false, factor, [left, right]);
-        out.set_len(length);
+    /// Like [`set_product`](Self::set_product), into a vector that takes the product's size without being zeroed first.
+    pub(super) fn write_product(
+        self,
+        out: &mut Vec<f32>,
+        factor: f32,
+        left: Operand<'_>,
+        right: Operand<'_>,
+    ) {
+        let length = left.shape[0] * right.shape[1];
+        out.clear();
+        out.reserve_exact(length);
+        // SAFETY: the vector has room for `length` elements, and the product writes them all and reads none.
+        unsafe {
+            self.multiply(out.as_mut_ptr(), length, false, factor, [left, right]);
+            out.set_len(length);
+        }
+    }
+
+    /// # Safety
+    /// `out` must be valid for writing `length` elements, and with `add` for reading them, and must
+    /// overlap neither operand.
+    unsafe fn multiply(
+        self,
+        out: *mut f32,
+        length: usize,
+        add: bool,
+        factor: f32,
+        operands: [Operand<'_>; 2],
+    ) {
+        let [[rows, depth], [right_rows, cols]] = operands.map(|operand| operand.shape);
+        assert!(depth == right_rows && length == rows * cols, "the shapes of a product must agree");
+        #[cfg(target_arch = "x86_64")]
+        if self == Self::Bf16 && super::bf16::is_supported() {
+            // SAFETY: the CPU has the instructions, and the caller vouches for `out`.
+            return unsafe { super::bf16::multiply(out, add, factor, operands) };
+        }
+        // SAFETY: the caller vouches for `out`.
+        unsafe { multiply_f32(out, add, factor, operands) }
     }
 }
 
 /// # Safety
-/// `out` must be valid for writing `length` elements, and with `add` for reading them, and must
-/// overlap neither operand.
-unsafe fn multiply(out: *mut f32, length: usize, add: bool, factor: f32, [left, right]: [Operand<'_>; 2]) {
+/// As for [`Precision::multiply`], with shapes that agree.
+unsafe fn multiply_f32(out: *mut f32, add: bool, factor: f32, [left, right]: [Operand<'_>; 2]) {
     let ([rows, depth], cols) = (left.shape, right.shape[1]);
-    assert!(depth == right.shape[0] && length == rows * cols, "the shapes of a product must agree");
     // `gemm` cuts a last run of 9 to 15 columns in two slow halves, unless it gets that run alone.
     let cut = if cols % 16 > 8 { cols - cols % 16 } else { cols };
     for part in [0..cut, cut..cols].into_iter().filter(|part| !part.is_empty()) {
@@ -106,6 +136,61 @@ unsafe fn multiply(out: *mut f32, length: usize, add: bool, factor: f32, [left, 
                 false,
                 gemm::Parallelism::None,
             );
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::{Rng, Seed};
+    use crate::tensor::Device;
+
+    #[test]
+    fn products_of_every_shape_and_layout_equal_naive_sums_of_the_rounded_operands() {
+        let mut stream = Seed::new(5).stream();
+        for _ in 0..300 {
+            let [rows, depth, cols] = [40, 70, 120].map(|most| stream.random_range(1..most));
+            let [flip_left, flip_right, add, bf16] = [(); 4].map(|()| stream.random::<bool>());
+            let [left, right, before] = [rows * depth, depth * cols, rows * cols]
+                .map(|count| (0..count).map(|_| stream.random_range(-1.0..1.0)).collect::<Vec<f32>>());
+            let operand = |values, [rows, cols]: [usize; 2], flip| match flip {
+                true => Operand::new(values, rows).transposed(),
+                false => Operand::new(values, cols),
+            };
+            let (a, b) =
+                (operand(&left, [rows, depth], flip_left), operand(&right, [depth, cols], flip_right));
+            let (precision, mut ours) = (if bf16 { Precision::Bf16 } else { Precision::F32 }, before.clone());
+            match add {
+                true => precision.add_product(&mut ours, 0.5, a, b),
+                false => precision.write_product(&mut ours, 0.5, a, b),
+            }
+            let at = |operand: Operand<'_>, row: usize, col: usize| {
+                let value =
+                    operand.values[row * operand.strides[0] as usize + col * operand.strides[1] as usize];
+                if bf16 && Device::cpu().has_bf16() {
+                    half::bf16::from_f32(value).to_f64()
+                } else {
+                    value.into()
+                }
+            };
+            for (index, (&ours, &before)) in ours.iter().zip(&before).enumerate() {
+                let sum: f64 = (0..depth).map(|k| at(a, index / cols, k) * at(b, k, index % cols)).sum();
+                let expected = 0.5 * sum + if add { before.into() } else { 0.0 };
+                assert!(
+                    (f64::from(ours) - expected).abs() < 1e-5,
+                    "{precision:?}, {rows} x {depth} x {cols}"
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn a_product_without_depth_is_zero() {
+        for precision in [Precision::F32, Precision::Bf16] {
+            let mut out = [f32::NAN; 6];
+            precision.set_product(&mut out, 1.0, Operand::new(&[], 2).transposed(), Operand::new(&[], 3));
+            assert_eq!(out, [0.0; 6]);
         }
     }
 }

@@ -3,12 +3,12 @@ use std::ops::Range;
 use itertools::izip;
 use rayon::prelude::*;
 
-use super::product::{Operand, add_product, write_product};
+use super::product::Operand;
 use super::vector::{add_scaled, dot, exp, simd};
 use super::{add_parts, finish, values};
 use crate::Result;
 use crate::tensor::similarity::EXPONENTS;
-use crate::tensor::{Negatives, Tensor, tape};
+use crate::tensor::{Negatives, Precision, Tensor, tape};
 
 /// The most rows and columns of a tile.
 const TILE: [usize; 2] = if cfg!(test) { [3, 4] } else { [384, 384] };
@@ -34,13 +34,13 @@ pub fn negative_sums(negatives: &Negatives, a: &Tensor, b: &Tensor) -> Result<Te
     let (negatives, width, split) = (negatives.clone(), a.cols(), a.rows());
     let mut shares = divide(&negatives, a.rows() * b.rows() * width);
     let budget = if tape::is_recording() { KEPT_SCORES / shares.len() } else { 0 };
-    let operands = [values(a), values(b)];
+    let (operands, precision) = ([values(a), values(b)], tape::precision());
     let sum_share = |share: &mut Share| {
         let (mut sums, mut scores, mut kept) = (vec![0.0; split + b.rows()], Vec::new(), 0);
         let (row_sums, column_sums) = sums.split_at_mut(split);
         for tile in &mut share.tiles {
             let [row_counts, column_counts] = tile.counts(&negatives);
-            tile.score(&mut scores, &negatives, operands, width);
+            tile.score(&mut scores, &negatives, operands, width, precision);
             simd!(for (scores, sum, &count) in
                 izip!(scores.chunks_exact(tile.cols.len()), &mut row_sums[tile.rows.clone()], row_counts)
             {
@@ -72,7 +72,7 @@ pub fn negative_sums(negatives: &Negatives, a: &Tensor, b: &Tensor) -> Result<Te
             let mut pulls = Vec::new();
             for mut tile in share.tiles {
                 match tile.scores.is_empty() {
-                    true => tile.score(&mut pulls, &negatives, operands, width),
+                    true => tile.score(&mut pulls, &negatives, operands, width, precision),
                     false => pulls = std::mem::take(&mut tile.scores),
                 }
                 let [row_counts, column_counts] = tile.counts(&negatives);
@@ -88,8 +88,8 @@ pub fn negative_sums(negatives: &Negatives, a: &Tensor, b: &Tensor) -> Result<Te
                 let (pulls, [a, b]) = (Operand::new(&pulls, tile.cols.len()), tile.operands(operands, width));
                 let on_a =
                     &mut on_a[(tile.rows.start - share.rows.start) * width..][..tile.rows.len() * width];
-                add_product(on_a, negatives.sharpness, pulls, b);
-                add_product(
+                precision.add_product(on_a, negatives.sharpness, pulls, b);
+                precision.add_product(
                     &mut on_b[tile.cols.start * width..tile.cols.end * width],
                     negatives.sharpness,
                     pulls.transposed(),
@@ -138,9 +138,16 @@ impl Tile {
     }
 
     /// Writes the score of each pair, and zero for those that are not negatives.
-    fn score(&self, scores: &mut Vec<f32>, negatives: &Negatives, operands: [&[f32]; 2], width: usize) {
+    fn score(
+        &self,
+        scores: &mut Vec<f32>,
+        negatives: &Negatives,
+        operands: [&[f32]; 2],
+        width: usize,
+        precision: Precision,
+    ) {
         let ([a, b], offset) = (self.operands(operands, width), negatives.offset);
-        write_product(scores, negatives.sharpness, a, b.transposed());
+        precision.write_product(scores, negatives.sharpness, a, b.transposed());
         simd!(for score in scores.iter_mut() {
             let exponent = *score - offset;
             *score = exp(if exponent < EXPONENTS.start { EXPONENTS.start } else { exponent });

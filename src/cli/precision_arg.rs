@@ -1,0 +1,19 @@
+//! `--precision`, shared by the commands that train.
+
+use clap::Args;
+use lemon_core::tensor::Precision;
+
+#[derive(Args)]
+pub struct PrecisionArg {
+    /// Round the operands of training's matrix products to bf16, which is faster on a CPU with
+    /// AVX-512 BF16 [default: the method's, which is f32 for all built-in ones]
+    #[arg(long, value_name = "f32|bf16")]
+    precision: Option<Precision>,
+}
+
+impl PrecisionArg {
+    /// The setting for the schedule of `phase`, as `path=value`.
+    pub fn setting(&self, phase: &str) -> Option<String> {
+        self.precision.map(|precision| format!("{phase}.precision={precision:?}"))
+    }
+}
