@@ -11,4 +11,4 @@ pub use lemon_core::*;
 pub use lemon_encoders as encoders;
 pub use lemon_losses as losses;
 pub use lemon_views as views;
-pub use presets::{BASELINES, EXPERIMENTS, METHODS, all as presets};
+pub use presets::{BASELINES, EXPERIMENTS, METHODS, all as presets, built_in_model};

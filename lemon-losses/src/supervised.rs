@@ -2,6 +2,8 @@ use std::ops::Range;
 
 use lemon_core::data::{Label, Task, TaskKind};
 use lemon_core::nn::{Context, Linear, mlp};
+use lemon_core::random::Rng;
+use lemon_core::spec::Rate;
 use lemon_core::tensor::{Activation, Tensor};
 use lemon_core::{Batch, Encoding, Error, Loss, Result, Term};
 use serde::{Deserialize, Serialize};
@@ -9,12 +11,20 @@ use serde::{Deserialize, Serialize};
 /// Predicts every task from the embedding, and averages the loss over the labels that are present:
 /// cross-entropy for classes, and squared error for numbers. A prediction on the right side of a
 /// censored label costs nothing.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 #[serde(default)]
 pub struct Supervised {
     /// Whether the head has a hidden layer as wide as one readout, as in the code of LEMON's
     /// authors, or is one linear layer, as in their paper.
     pub hidden: bool,
+    /// The share of the embedding that is dropped in training.
+    pub dropout: Rate,
+}
+
+impl Default for Supervised {
+    fn default() -> Self {
+        Self { hidden: false, dropout: Rate::new(0.0) }
+    }
 }
 
 #[typetag::serde]
@@ -78,6 +88,10 @@ impl Supervised {
     fn outputs(&self, context: &mut Context<'_>, tasks: &[Task], encodings: &[Encoding]) -> Result<Tensor> {
         let (embedding, outputs) =
             (Encoding::embedding(encodings)?, tasks.iter().map(|task| task.kind.outputs()).sum());
+        let embedding = match context.is_training() && self.dropout.get() > 0.0 {
+            true => embedding.dropout(self.dropout.get(), context.stream().random())?,
+            false => embedding,
+        };
         match self.hidden {
             true => mlp(context, &embedding, encodings[0].readout.cols(), outputs),
             false => Linear::new(context, embedding.cols(), outputs)?.apply(&embedding, Activation::None),

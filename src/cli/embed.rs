@@ -2,11 +2,11 @@ use std::path::PathBuf;
 
 use clap::Args;
 use lemon_bench::stream;
+use lemon_core::Result;
 use lemon_core::data::Reader;
-use lemon_core::{Result, progress};
 
 use super::data_args::DataArgs;
-use super::model_args::ModelArgs;
+use super::model_args::{DefaultModel, ModelArgs};
 use super::say;
 
 /// Write a vector for each row of a data set
@@ -23,14 +23,11 @@ pub struct Embed {
 
 impl Embed {
     pub fn run(self) -> Result<()> {
-        let (start, source) = (self.model.start([])?, self.data.source()?);
+        let (start, source) = (self.model.start(DefaultModel::BuiltIn, [])?, self.data.source()?);
         self.model.check_output(&self.out, &source)?;
-        if self.model.model.is_none() {
-            progress::note("no --model was given, so these are the embeddings of an untrained network");
-        }
         let reader = Reader::open(&source, &start.options(&self.data)?)?;
-        let tally =
-            stream::embed(&start.model(reader.scheme())?, reader.with_progress("embedding"), &self.out)?;
+        let model = start.for_data(reader.scheme()).model(reader.scheme())?;
+        let tally = stream::embed(&model, reader.with_progress("embedding"), &self.out)?;
         say(tally.describe(&self.out))
     }
 }

@@ -11,7 +11,7 @@ use lemon_core::tensor::Device;
 use lemon_core::{Error, Result};
 
 use super::data_args::{DataArgs, TargetArgs};
-use super::model_args::ModelArgs;
+use super::model_args::{DefaultModel, ModelArgs};
 use super::precision_arg::PrecisionArg;
 use super::say;
 
@@ -37,7 +37,7 @@ pub struct Finetune {
     /// validation score; with --method, that method's schedule]
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
-    /// Keep the encoder of --model as it is, and train only a new head
+    /// Keep the encoder as it is, and train only a new head
     #[arg(long)]
     freeze: bool,
     /// Do not score a random forest beside the network
@@ -60,19 +60,23 @@ impl Finetune {
         if self.model.method.is_none() {
             self.model.settings.insert(0, assay::SCHEDULE.into());
         }
-        let start = self.model.start(chain!(
-            self.epochs.map(|epochs| format!("finetune.epochs={epochs}")),
-            self.precision.setting("finetune"),
-            self.freeze.then(|| "finetune.freeze_encoder=true".into()),
-        ))?;
+        let start = self.model.start(
+            DefaultModel::BuiltIn,
+            chain!(
+                self.epochs.map(|epochs| format!("finetune.epochs={epochs}")),
+                self.precision.setting("finetune"),
+                self.freeze.then(|| "finetune.freeze_encoder=true".into()),
+            ),
+        )?;
+        let source = self.data.source()?;
+        let destination = Destination::new(&self.out, |path| self.model.check_output(path, &source))?;
+        let data = Dataset::labelled(&source, &self.targets.added_to(start.options(&self.data)?))?;
+        let start = start.for_data(&data.scheme);
         if self.freeze && !start.has_weights() {
             return Err(Error::unsuitable(
                 "--freeze would keep an untrained encoder; give a --model to start from",
             ));
         }
-        let source = self.data.source()?;
-        let destination = Destination::new(&self.out, |path| self.model.check_output(path, &source))?;
-        let data = Dataset::labelled(&source, &self.targets.added_to(start.options(&self.data)?))?;
         let holdout = match self.folds {
             Some(folds) => Holdout::Folds(folds),
             None => Holdout::Split(self.split.unwrap_or_else(|| SplitKind::default_for(&data))),

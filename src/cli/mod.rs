@@ -1,6 +1,7 @@
 //! The command line: one file per command, each a thin layer over the libraries.
 
 mod check;
+mod compact;
 mod data_args;
 mod draw;
 mod embed;
@@ -49,6 +50,7 @@ enum Command {
     Predict(predict::Predict),
     Explain(explain::Explain),
     Embed(embed::Embed),
+    Compact(compact::Compact),
     Speed(speed::Speed),
     Split(split::Split),
     Inspect(inspect::Inspect),
@@ -85,6 +87,7 @@ fn run(cli: Cli) -> Result<()> {
         Command::Predict(command) => command.run(),
         Command::Explain(command) => command.run(),
         Command::Embed(command) => command.run(),
+        Command::Compact(command) => command.run(),
         Command::Speed(command) => command.run(),
         Command::Split(command) => command.run(),
         Command::Inspect(command) => command.run(),

@@ -6,7 +6,7 @@ use lemon_core::data::Dataset;
 use lemon_core::{Result, model, train};
 
 use super::data_args::DataArgs;
-use super::model_args::ModelArgs;
+use super::model_args::{DefaultModel, ModelArgs};
 use super::precision_arg::PrecisionArg;
 use super::say;
 
@@ -29,10 +29,13 @@ pub struct Pretrain {
 
 impl Pretrain {
     pub fn run(self) -> Result<()> {
-        let start = self.model.start(chain!(
-            self.epochs.map(|epochs| format!("pretrain.epochs={epochs}")),
-            self.precision.setting("pretrain")
-        ))?;
+        let start = self.model.start(
+            DefaultModel::Untrained,
+            chain!(
+                self.epochs.map(|epochs| format!("pretrain.epochs={epochs}")),
+                self.precision.setting("pretrain")
+            ),
+        )?;
         let source = self.data.source()?;
         self.model.check_output(&self.out, &source)?;
         model::check_replaceable(&self.out)?;

@@ -1,6 +1,7 @@
 //! Tests of the real binary, each in a temporary folder.
 
 mod assay;
+mod built_in;
 mod examples;
 mod experiments;
 mod harness;

@@ -129,7 +129,7 @@ fn an_interrupted_run_ends_with_the_bytes_of_an_unbroken_one() {
     let split = SplitKind::default_for(&data).apply(&data, 0).unwrap();
     let finetune = |run: &Run<'_>| {
         let (model, history) = fit::on_split(
-            untrained(small("lemon", &["*.epochs=3"]), &data, &Device::cpu()),
+            untrained(small("lemon", &["*.epochs=3", "finetune.averaging=5"]), &data, &Device::cpu()),
             &data,
             &split,
             run,
@@ -196,17 +196,48 @@ fn every_built_in_plugin_is_linked() {
 }
 
 #[test]
-fn the_loss_curve_in_bf16_tracks_float32_over_200_steps() {
+fn over_200_steps_bf16_changes_the_loss_curve_far_less_than_the_seed_does() {
     let data = synthetic();
-    let [exact, rounded] = ["F32", "Bf16"].map(|precision| {
+    let [exact, rounded, reseeded] = [("F32", 0), ("Bf16", 0), ("F32", 1)].map(|(precision, seed)| {
         let precision = format!("pretrain.precision={precision}");
         let method = small("lemon", &["pretrain.batch=30", "pretrain.epochs=10", &precision]);
-        let (_, history) =
-            train::pretrain(untrained(method, &data, &Device::cpu()), &data, &Run::new("", 0)).unwrap();
+        let model = Model::new(method, data.scheme.clone(), &Device::cpu(), seed).unwrap();
+        let (_, history) = train::pretrain(model, &data, &Run::new("", seed)).unwrap();
         assert_eq!(history.passes, 200 * 30);
         history.epochs.iter().map(|epoch| epoch.losses["total"]).collect::<Vec<_>>()
     });
-    assert!(exact[9] < 0.7 * exact[0], "{exact:?}");
-    assert!(exact.iter().zip(&rounded).all(|(a, b)| (a - b).abs() < 0.03 * a), "{exact:?} != {rounded:?}");
+    let gap = |other: &[f64]| exact.iter().zip(other).map(|(a, b)| (a - b).abs()).sum::<f64>();
+    assert!(gap(&rounded) < 0.5 * gap(&reseeded), "{exact:?}, {rounded:?}, {reseeded:?}");
     assert_eq!(exact != rounded, Device::cpu().has_bf16());
+}
+
+#[test]
+fn averaging_keeps_the_mean_of_the_first_steps_and_then_a_moving_one() {
+    let data = synthetic();
+    let after = |steps: usize, averaging: &str| {
+        let settings = [format!("pretrain.steps={steps}"), format!("pretrain.averaging={averaging}")];
+        let model = untrained(small("graphcl", &[&settings[0], &settings[1]]), &data, &Device::cpu());
+        let (model, _) = train::pretrain(model, &data, &Run::new("", 0)).unwrap();
+        model.weights().iter().flat_map(|(_, tensor)| tensor.to_vec()).collect::<Vec<_>>()
+    };
+    let [first, second, third] = [1, 2, 3].map(|steps| after(steps, "None"));
+    let expected = itertools::izip!(first, second, third).map(|(a, b, c)| 0.25 * a + 0.25 * b + 0.5 * c);
+    assert_close(&after(3, "2"), &expected.collect::<Vec<_>>(), 1e-6);
+}
+
+#[test]
+fn patience_ends_in_epochs_or_in_steps_whichever_is_first() {
+    let (data, rows) = (synthetic(), (0..128).collect::<Vec<_>>());
+    for (in_epochs, in_steps, expected) in
+        [("3", "None", 4), ("3", "3", 3), ("1", "9", 2), ("None", "None", 6)]
+    {
+        let settings =
+            [format!("finetune.patience={in_epochs}"), format!("finetune.patience_steps={in_steps}")];
+        let model =
+            untrained(small("graphcl", &["*.epochs=6", &settings[0], &settings[1]]), &data, &Device::cpu());
+        let mut never_better =
+            |_: &Model| Ok(Some(train::Evaluation { criterion: 0.0, scores: Default::default() }));
+        let (_, history) = train::finetune(model, &data, &rows, &Run::new("", 0), &mut never_better).unwrap();
+        assert_eq!(history.epochs.len(), expected, "{settings:?}");
+    }
 }

@@ -1,19 +1,18 @@
 //! The methods of an experiment: networks, model files and baselines.
 
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use itertools::chain;
-use lemon_core::data::{FeatureScheme, Source};
+use lemon_core::data::FeatureScheme;
 use lemon_core::model::Model;
 use lemon_core::spec::{Field, Method, Node, Setting};
 use lemon_core::tensor::Device;
-use lemon_core::{Result, train};
+use lemon_core::{Result, files, train};
 use serde::{Deserialize, Serialize};
 
-use super::in_place;
 use super::layers::{Change, Experiment};
 use super::spec::{check_fields, without};
+use super::{BUILT_IN, in_place};
 use crate::protocol::Baseline;
 
 /// A method as the spec lists it, before any settings.
@@ -46,9 +45,9 @@ enum Conflict {
 /// Weights to start from, in place of pre-training.
 #[derive(Clone)]
 pub(super) struct ModelFile {
-    pub path: PathBuf,
+    pub name: String,
     pub fingerprint: String,
-    pub scheme: FeatureScheme,
+    pub model: Model,
 }
 
 /// A method with all its settings applied.
@@ -85,11 +84,12 @@ impl Entry {
             });
         };
         check_fields(field.node.fields().unwrap_or_default(), &["model", "set"])?;
-        let path = file.resolve(file.deserialize::<String>()?);
-        let model = Model::load(&path, &Device::cpu()).map_err(|error| file.error(error))?;
-        let (fingerprint, scheme) = (Source::file(&path).fingerprint()?, model.scheme().clone());
-        let node = Node::from_value(model.method())?;
-        Ok(Self { name, node, in_place: None, own, model: Some(ModelFile { path, fingerprint, scheme }) })
+        let written: String = file.deserialize()?;
+        let path = if written == BUILT_IN { written.into() } else { file.resolve(written) };
+        let model = experiment.presets.model(&path, &Device::cpu()).map_err(|error| file.error(error))?;
+        let (fingerprint, node) = (files::fingerprint(&model.to_bytes()?), Node::from_value(model.method())?);
+        let model = Some(ModelFile { name: path.display().to_string(), fingerprint, model });
+        Ok(Self { name, node, in_place: None, own, model })
     }
 
     /// The method under the settings of `experiment`, its own, and those of one data set.

@@ -127,16 +127,16 @@ impl Job {
     fn start(&self, method: &Method, data: &Dataset, folder: &RunFolder) -> Result<Model> {
         let Inputs { conditions, contender, seed, .. } = &self.inputs;
         let device = conditions.device.open()?;
-        let file = match self.after() {
+        let earlier = match self.after() {
             Some(key) if folder.findings(key).is_none() => {
                 let cause = folder.failure(key).unwrap_or_else(|| "it did not finish".into());
                 return Err(Error::unsuitable(format!("pre-training failed: {cause}")));
             }
-            Some(key) => Some(folder.model(key)),
-            None => contender.model.as_ref().map(|model| model.path.clone()),
+            Some(key) => Some(Model::load(&folder.model(key), &device)?),
+            None => contender.model.as_ref().map(|file| file.model.on(&device)).transpose()?,
         };
-        match file {
-            Some(file) => Ok(Model::load(&file, &device)?.with_method(method.clone())),
+        match earlier {
+            Some(model) => Ok(model.with_method(method.clone())),
             None => Model::new(method.clone(), data.scheme.clone(), &device, *seed),
         }
     }

@@ -162,7 +162,7 @@ impl Planner {
             .transpose()?;
         let scheme = match &corpus {
             Some(corpus) => corpus.scheme()?,
-            None => contender.model.as_ref().map(|model| &model.scheme),
+            None => contender.model.as_ref().map(|file| file.model.scheme()),
         };
         let labelled = !matches!(conditions.protocol, Protocol::Pretrain);
         let data = self.shelf.get(listing, scheme, labelled)?;
@@ -243,9 +243,9 @@ fn reads(contender: &Contender, corpus: Option<&Data>, data: &Data) -> Result<()
             format!("a model pre-trained on the corpus {}", corpus.name),
             "use a corpus of the same kind",
         ),
-        (.., Some(model)) => (
-            model.scheme.molecule_features().is_some(),
-            format!("the model {}", model.path.display()),
+        (.., Some(file)) => (
+            file.model.scheme().molecule_features().is_some(),
+            format!("the model {}", file.name),
             "use a model of the same kind",
         ),
         _ => return Ok(()),

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::Path;
 
+use half::f16;
+use half::slice::HalfFloatSliceExt;
 use safetensors::tensor::{Dtype, SafeTensors, TensorView};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -26,6 +28,37 @@ struct Envelope {
     header: serde_json::Value,
 }
 
+/// How a file holds weights.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage {
+    /// In float32.
+    Exact,
+    /// In float16, but for single rows, which are small and hold statistics of any size.
+    Half,
+}
+
+impl Storage {
+    fn encode(self, tensor: &Tensor) -> (Dtype, Vec<u8>) {
+        let values = tensor.to_vec().into_iter();
+        if self == Self::Half
+            && tensor.rows() > 1
+            && values.clone().all(|value| f16::from_f32(value).is_finite())
+        {
+            return (Dtype::F16, values.flat_map(|value| f16::from_f32(value).to_le_bytes()).collect());
+        }
+        (Dtype::F32, values.flat_map(f32::to_le_bytes).collect())
+    }
+}
+
+fn decode(view: &TensorView<'_>) -> Vec<f32> {
+    if view.dtype() == Dtype::F16 {
+        let halves: Vec<_> =
+            view.data().as_chunks().0.iter().map(|&bytes| f16::from_le_bytes(bytes)).collect();
+        return halves.to_f32_vec();
+    }
+    view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes)).collect()
+}
+
 /// Lists of integers by name, for what is too long for the header.
 pub type Lists = BTreeMap<String, Vec<u64>>;
 
@@ -33,9 +66,12 @@ pub fn pack<'a>(
     header: &impl Serialize,
     tensors: impl Iterator<Item = (String, &'a Tensor)>,
     lists: &Lists,
+    storage: Storage,
 ) -> Result<Vec<u8>> {
-    let bytes = |tensor: &Tensor| tensor.to_vec().into_iter().flat_map(f32::to_le_bytes).collect::<Vec<u8>>();
-    let tensors = tensors.map(|(name, tensor)| (name, Dtype::F32, tensor.shape().to_vec(), bytes(tensor)));
+    let tensors = tensors.map(|(name, tensor)| {
+        let (dtype, bytes) = storage.encode(tensor);
+        (name, dtype, tensor.shape().to_vec(), bytes)
+    });
     let lists = lists.iter().filter(|(_, list)| !list.is_empty()).map(|(name, list)| {
         (
             name.clone(),
@@ -55,15 +91,16 @@ pub fn pack<'a>(
     safetensors::serialize(views, Some(metadata.into())).map_err(Error::unsuitable)
 }
 
-pub fn read<H: DeserializeOwned>(
+/// `path` names the bytes in errors.
+pub fn unpack<H: DeserializeOwned>(
+    bytes: &[u8],
     path: &Path,
     device: &Device,
 ) -> Result<(H, BTreeMap<String, Tensor>, Lists)> {
     let refuse = |message: String| Error::Model { path: path.to_owned(), message };
     let damaged =
         |cause: &dyn std::fmt::Display| refuse(format!("not a lemon model file, or a damaged one ({cause})"));
-    let bytes = std::fs::read(path).map_err(Error::io(path))?;
-    let (_, layout) = SafeTensors::read_metadata(&bytes).map_err(|error| damaged(&error))?;
+    let (_, layout) = SafeTensors::read_metadata(bytes).map_err(|error| damaged(&error))?;
     let text = layout
         .metadata()
         .as_ref()
@@ -77,14 +114,13 @@ pub fn read<H: DeserializeOwned>(
         )));
     }
     let views =
-        SafeTensors::deserialize(&bytes).map_err(|error| damaged(&error))?.tensors().into_iter().collect();
+        SafeTensors::deserialize(bytes).map_err(|error| damaged(&error))?.tensors().into_iter().collect();
     if checksum(&envelope.header, &views) != envelope.checksum {
         return Err(damaged(&"it does not match its checksum"));
     }
     let tensor = |(name, view): (String, TensorView<'_>)| {
         let shape = view.shape().try_into().map_err(|_| damaged(&"a tensor is not a matrix"))?;
-        let values = view.data().as_chunks().0.iter().map(|&bytes| f32::from_le_bytes(bytes));
-        Ok((name, device.tensor(shape, values.collect())?))
+        Ok((name, device.tensor(shape, decode(&view))?))
     };
     let header = serde_json::from_value(envelope.header).map_err(|error| damaged(&error))?;
     let list = |(name, view): (String, TensorView<'_>)| {

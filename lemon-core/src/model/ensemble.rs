@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::archive::{self, Lists};
+use super::archive::{self, Lists, Storage};
 use super::{Contributions, Model, Outputs, Training};
 use crate::chem::Bits;
 use crate::data::FeatureScheme;
@@ -71,8 +71,13 @@ impl Ensemble {
 
     /// Reads a model file.
     pub fn load(path: &Path, device: &Device) -> Result<Self> {
+        Self::from_bytes(&std::fs::read(path).map_err(Error::io(path))?, path, device)
+    }
+
+    /// Reads the contents of a model file, which errors call `path`.
+    pub fn from_bytes(bytes: &[u8], path: &Path, device: &Device) -> Result<Self> {
         let refuse = |message: String| Error::Model { path: path.to_owned(), message };
-        let (header, tensors, mut lists) = archive::read::<Header>(path, device)?;
+        let (header, tensors, mut lists) = archive::unpack::<Header>(bytes, path, device)?;
         let method: Method = Node::parse("its spec", &header.spec).and_then(|spec| spec.deserialize()).map_err(|error| {
             refuse(format!("it needs a plugin or a setting that this program lacks ({error}); use the program that wrote it"))
         })?;
@@ -106,6 +111,20 @@ impl Ensemble {
 
     /// The contents of the model file. The names of a network's tensors start with its number.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.pack(Storage::Exact)
+    }
+
+    /// The contents of a file of half the size or less: the weights are rounded to float16, and
+    /// the heads of pre-training, which nothing reads again, are left out.
+    pub fn to_compact_bytes(&self) -> Result<Vec<u8>> {
+        let mut compact = self.clone();
+        for model in &mut compact.networks {
+            model.weights.retain(|name| !name.starts_with("losses."));
+        }
+        compact.pack(Storage::Half)
+    }
+
+    fn pack(&self, storage: Storage) -> Result<Vec<u8>> {
         let network =
             |model: &Model| Network { outputs: model.outputs.clone(), trained_on: model.trained_on.clone() };
         let header = Header {
@@ -121,7 +140,7 @@ impl Ensemble {
             (FINGERPRINTS.into(), self.fingerprints.concat()),
             (LEARNT.into(), self.learnt.clone()),
         ]);
-        archive::pack(&header, tensors, &lists)
+        archive::pack(&header, tensors, &lists, storage)
     }
 
     /// Its networks.

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Model;
 use crate::data::{Task, TaskKind};
 use crate::graph::{Graph, Origin};
-use crate::nn::Context;
+use crate::nn::{Context, Pool};
 use crate::random::Seed;
 use crate::tensor::{self, without_gradients};
 use crate::train::Objective;
@@ -92,9 +92,9 @@ fn parts_of_readout(encoding: &Encoding) -> Result<Vec<Vec<f32>>> {
             |node| layers.iter().flat_map(|states| states.row(node)).map(|value| value * weight).collect();
         (0..last.len()).map(part).collect_vec()
     };
-    let found = [1.0 / last.len() as f32, 1.0]
+    let found = [Pool::Mean, Pool::Sum, Pool::Root]
         .into_iter()
-        .map(scaled)
+        .map(|pool| scaled(pool.weight(last.len())))
         .find(|parts| parts.is_empty() || add_up(parts));
     found.ok_or_else(|| {
         Error::unsuitable("only a readout that is the mean or the sum of node states can be explained")

@@ -89,6 +89,22 @@ impl Model {
         Self { method, ..self }
     }
 
+    /// The same encoder under `method`, for data in `scheme`, if that method needs exactly its
+    /// weights and that data has its features. Whether salts are stripped may differ.
+    pub fn fitted_to(&self, method: &Method, scheme: &FeatureScheme) -> Option<Self> {
+        let other = Self { method: method.clone(), scheme: scheme.clone(), ..self.clone() };
+        let same_features = scheme.molecule_features().is_some() && scheme.schema() == self.scheme.schema();
+        ((same_features || *scheme == self.scheme) && other.parameters().ok()? == self.parameters().ok()?)
+            .then_some(other)
+    }
+
+    /// A copy on `device`.
+    pub fn on(&self, device: &Device) -> Result<Self> {
+        let mut weights = Weights::new(device, 0);
+        weights.adopt(&self.weights, "")?;
+        Ok(Self { weights, ..self.clone() })
+    }
+
     /// Its method.
     pub fn method(&self) -> &Method {
         &self.method

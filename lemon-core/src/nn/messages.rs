@@ -123,18 +123,29 @@ pub enum Pool {
     Mean,
     /// Their sum.
     Sum,
+    /// Their sum over the root of their number, which tells the size and grows gently with it.
+    Root,
     /// The largest value of each column.
     Max,
 }
 
 impl Pool {
+    /// What each of `count` rows is multiplied by before they are added up.
+    pub(crate) fn weight(self, count: usize) -> f32 {
+        match self {
+            Self::Mean => 1.0 / count as f32,
+            Self::Root => 1.0 / (count as f32).sqrt(),
+            Self::Sum | Self::Max => 1.0,
+        }
+    }
+
     /// A row for each of `groups`.
     pub fn apply(self, rows: &Rows, groups: &Segments) -> Result<Tensor> {
         if self == Self::Max {
             return rows.dense()?.group_maxima(groups);
         }
         let terms = groups.iter().map(|group| {
-            let weight = if self == Self::Mean { 1.0 / group.len() as f32 } else { 1.0 };
+            let weight = self.weight(group.len());
             group.map(move |row| (row, weight))
         });
         Mixture::new(&terms.collect(), &[rows])?.rows()?.dense()

@@ -72,6 +72,11 @@ impl Weights {
         Ok(())
     }
 
+    /// Drops the tensors whose names `keep` refuses.
+    pub(crate) fn retain(&mut self, keep: impl Fn(&str) -> bool) {
+        self.tensors.retain(|name, _| keep(name));
+    }
+
     /// Allows new tensors under any name again.
     pub(crate) fn unseal(&mut self) {
         self.sealed = None;

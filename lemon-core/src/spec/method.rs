@@ -82,6 +82,10 @@ pub struct Schedule<P: Phase> {
     pub dropout: Rate,
     /// Stop after this many epochs without a better validation score.
     pub patience: Option<Count>,
+    /// Stop at the end of an epoch after this many steps without one, which suits a large set.
+    pub patience_steps: Option<Count>,
+    /// Judge and keep a moving average of the weights over about this many steps.
+    pub averaging: Option<Count>,
     /// Train only the heads, with the encoder in evaluation mode.
     pub freeze_encoder: bool,
     /// What the matrix products of a step round their operands to.
@@ -100,6 +104,8 @@ impl<P: Phase> Default for Schedule<P> {
             weight_decay: NonNegative::new(0.0),
             dropout: Rate::new(P::DROPOUT),
             patience: None,
+            patience_steps: None,
+            averaging: None,
             freeze_encoder: false,
             precision: Precision::F32,
             phase: PhantomData,

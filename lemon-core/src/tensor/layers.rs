@@ -141,9 +141,12 @@ impl Tensor {
         self.div(&self.square()?.row_sums()?.clamp(MIN_LENGTH * MIN_LENGTH, f32::MAX)?.sqrt()?)
     }
 
-    /// The point that lies `share` of the way from here to `other`.
+    /// The point that lies `share` of the way from here to `other`. Equal values stay exactly as they are.
     pub fn blend(&self, other: &Self, share: f32) -> Result<Self> {
-        self.scale(1.0 - share)?.add(&other.scale(share)?)
+        if self.shape == other.shape && fusable(&[self, other]) {
+            return fused::blend(self, other, share);
+        }
+        self.add(&other.sub(self)?.scale(share)?)
     }
 
     /// Standardises each column, applies `scale` and `shift`, and activates.

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::optimiser::Adam;
 use super::{Epoch, History};
-use crate::model::archive;
+use crate::model::archive::{self, Storage};
 use crate::nn::Weights;
 use crate::tensor::Moments;
 use crate::{Result, files, progress};
@@ -16,6 +16,8 @@ pub struct State {
     /// A digest of the run's inputs.
     pub identity: String,
     pub weights: Weights,
+    /// Their moving average, if the schedule asks for one.
+    average: Option<Weights>,
     /// The weights after the best epoch so far.
     pub best: Option<Weights>,
     pub adam: Adam,
@@ -43,7 +45,16 @@ struct Header {
 impl State {
     pub fn new(weights: Weights) -> Self {
         let (adam, history, open_epoch) = Default::default();
-        Self { identity: String::new(), weights, best: None, adam, steps: 0, history, open_epoch }
+        Self {
+            identity: String::new(),
+            weights,
+            average: None,
+            best: None,
+            adam,
+            steps: 0,
+            history,
+            open_epoch,
+        }
     }
 
     /// Counts a finished step.
@@ -56,6 +67,23 @@ impl State {
         }
     }
 
+    /// Takes the step just counted into the average. Until there are `horizon` steps, all weigh alike.
+    pub fn update_average(&mut self, horizon: usize) -> Result<()> {
+        let (share, mut average) = (1.0 / self.steps.min(horizon) as f32, self.weights.clone());
+        for (name, earlier) in self.average.iter().flat_map(Weights::iter) {
+            if let Some(latest) = self.weights.get(name) {
+                average.set(name, earlier.blend(latest, share)?);
+            }
+        }
+        self.average = Some(average);
+        Ok(())
+    }
+
+    /// The weights that the model has now.
+    pub fn current(&self) -> &Weights {
+        self.average.as_ref().unwrap_or(&self.weights)
+    }
+
     pub fn mean_losses(&self) -> BTreeMap<String, f64> {
         let Sums { graphs, losses } = &self.open_epoch;
         losses.iter().map(|(name, sum)| (name.clone(), sum / *graphs as f64)).collect()
@@ -64,10 +92,10 @@ impl State {
     pub fn close_epoch(&mut self, epoch: Epoch) {
         let criterion =
             |epoch: &Epoch| epoch.evaluation.as_ref().map(|e| e.criterion).filter(|c| !c.is_nan());
-        let history = &mut self.history;
+        let (current, history) = (self.current().clone(), &mut self.history);
         if criterion(&epoch) > history.best_epoch.and_then(|best| criterion(&history.epochs[best])) {
             history.best_epoch = Some(history.epochs.len());
-            self.best = Some(self.weights.clone());
+            self.best = Some(current);
         }
         history.epochs.push(epoch);
         self.open_epoch = Sums::default();
@@ -81,15 +109,23 @@ impl State {
             history: self.history.clone(),
             open_epoch: self.open_epoch.clone(),
         };
-        let current = self.weights.iter().map(|(name, tensor)| (format!("current/{name}"), tensor));
-        let best =
-            self.best.iter().flat_map(Weights::iter).map(|(name, tensor)| (format!("best/{name}"), tensor));
+        let sets = [
+            ("current", Some(&self.weights)),
+            ("average", self.average.as_ref()),
+            ("best", self.best.as_ref()),
+        ];
+        let weights = sets.into_iter().flat_map(|(set, weights)| {
+            weights
+                .into_iter()
+                .flat_map(Weights::iter)
+                .map(move |(name, tensor)| (format!("{set}/{name}"), tensor))
+        });
         let moments = self.adam.0.iter().flat_map(|(name, (_, Moments { first, second }))| {
             [(format!("first/{name}"), first), (format!("second/{name}"), second)]
         });
         files::write(
             path,
-            archive::pack(&header, current.chain(best).chain(moments), &archive::Lists::new())?,
+            archive::pack(&header, weights.chain(moments), &archive::Lists::new(), Storage::Exact)?,
         )
     }
 
@@ -107,7 +143,8 @@ impl State {
     }
 
     fn restore(&mut self, path: &Path) -> Option<()> {
-        let (header, mut tensors, _) = archive::read::<Header>(path, self.weights.device()).ok()?;
+        let (header, mut tensors, _) =
+            archive::unpack::<Header>(&std::fs::read(path).ok()?, path, self.weights.device()).ok()?;
         (header.identity == self.identity).then_some(())?;
         let mut adam = Adam::default();
         for (name, steps) in header.adam_steps {
@@ -125,6 +162,10 @@ impl State {
         *self = Self {
             identity: header.identity,
             weights: weights_under("current/"),
+            average: tensors
+                .keys()
+                .any(|name| name.starts_with("average/"))
+                .then(|| weights_under("average/")),
             best: header.history.best_epoch.map(|_| weights_under("best/")),
             adam,
             steps: header.steps,

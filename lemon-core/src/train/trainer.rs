@@ -57,6 +57,7 @@ impl<P: Phase> Trainer<'_, P> {
                 || (!last).then(|| self.batch(&order, &learned, epoch, step + 1)).transpose(),
             );
             state.count(&losses?, batch.source.graph_count());
+            self.schedule.averaging.map_or(Ok(()), |horizon| state.update_average(horizon.get()))?;
             ahead = next?;
             progress.show(describe(epoch, &state.mean_losses(), &state.history));
             progress.advance(1);
@@ -84,7 +85,7 @@ impl<P: Phase> Trainer<'_, P> {
                 learned = self.objective.learned(&state.weights);
             }
             if last {
-                model.set_weights(state.weights.clone());
+                model.set_weights(state.current().clone());
                 state.close_epoch(Epoch { losses: state.mean_losses(), evaluation: evaluate(&model)? });
                 order = self.order(epoch + 1);
             }
@@ -95,7 +96,7 @@ impl<P: Phase> Trainer<'_, P> {
             }
             self.run.after_step.map_or(Ok(()), |after_step| after_step())?;
         }
-        model.set_weights(state.best.unwrap_or(state.weights));
+        model.set_weights(state.best.as_ref().unwrap_or(state.current()).clone());
         Ok((model, state.history))
     }
 
@@ -192,8 +193,12 @@ impl<P: Phase> Trainer<'_, P> {
     }
 
     fn out_of_patience(&self, history: &History) -> bool {
-        let waiting = self.schedule.patience.zip(history.best_epoch);
-        waiting.is_some_and(|(patience, best)| history.epochs.len() > best + patience.get())
+        let waited = history.best_epoch.map_or(0, |best| history.epochs.len() - best - 1);
+        self.schedule.patience.is_some_and(|epochs| waited >= epochs.get())
+            || self
+                .schedule
+                .patience_steps
+                .is_some_and(|steps| waited * self.steps_per_epoch() >= steps.get())
     }
 
     /// The last update is followed by no loss that would show it went wrong.

@@ -7,7 +7,11 @@ fn contributions_add_up_to_the_prediction_less_one_constant() {
     let sandbox = with_assay(100);
     let molecules = ["Clc1ccc(O)cc1", "NS(=O)(=O)C1CC1", "C", "CC(=O)[O-].[Na+]"];
     sandbox.write("in.smi", molecules.join("\n"));
-    for options in ["", "--method graphcl --set Gin.readout.pool=Sum --set Gin.readout.layers=All"] {
+    for options in [
+        "",
+        "--set Gin.readout.pool=Root",
+        "--method graphcl --set Gin.readout.pool=Sum --set Gin.readout.layers=All",
+    ] {
         sandbox.ok(&format!(
             "finetune assay.csv --target y --target hit {TINY} --epochs 12 {options} --no-forest --out m"
         ));

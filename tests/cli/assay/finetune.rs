@@ -138,7 +138,11 @@ fn a_frozen_encoder_embeds_as_before_and_is_not_frozen_next_time() {
         text(&sandbox, "x.csv")
     });
     assert!(first == frozen && frozen != thawed);
-    assert!(sandbox.fails("finetune assay.csv --target y --freeze --out x").contains("untrained encoder"));
+    assert!(
+        sandbox
+            .fails("finetune assay.csv --target y --model none --freeze --out x")
+            .contains("untrained encoder")
+    );
 }
 
 #[test]

@@ -26,7 +26,7 @@ pub(super) use self::linear::linear;
 pub(super) use self::mlp::mlp;
 pub(super) use self::norm::batch_norm;
 pub(super) use self::pairs::{pair_dots, penalise};
-pub(super) use self::rowwise::{adam, dropout, join, row_dots, unit_rows};
+pub(super) use self::rowwise::{adam, blend, dropout, join, row_dots, unit_rows};
 pub(super) use self::similarity::negative_sums;
 pub(super) use self::sparse::sparse;
 use super::stock::Backend;

@@ -61,6 +61,19 @@ pub fn dropout(x: &Tensor, mask: DropoutMask) -> Result<Tensor> {
     })
 }
 
+pub fn blend(from: &Tensor, to: &Tensor, share: f32) -> Result<Tensor> {
+    let result = build([from.rows() * from.cols(), 1], BLOCK, |at, block| {
+        simd!(for (out, from, to) in izip!(block, &values(from)[at..], &values(to)[at..]) {
+            *out = from + share * (to - from);
+        });
+    });
+    finish(&[from, to], from.shape, result, move |pass| {
+        for (gradient, share) in pass.gradients.iter_mut().zip([1.0 - share, share]) {
+            simd!(add_scaled(gradient, share, pass.upstream));
+        }
+    })
+}
+
 pub fn join(parts: &[&Tensor], shape @ [_, cols]: [usize; 2]) -> Result<Tensor> {
     let spans: Segments = parts.iter().map(|part| part.cols()).collect();
     let result = build(shape, block_rows(cols), |first, block| {
