@@ -33,8 +33,8 @@ pub struct Finetune {
     /// Train N networks on each split, and average their predictions
     #[arg(long, value_name = "N", default_value = "1", value_parser = network_count)]
     ensemble: NonZeroU8,
-    /// The most passes over the training rows [default: 100, stopping after 20 without a better
-    /// validation score; with --method, that method's schedule]
+    /// The most passes over the training rows [default: 100, stopping when the validation score no
+    /// longer improves; with --method, that method's schedule]
     #[arg(long, value_name = "N")]
     epochs: Option<usize>,
     /// Keep the encoder as it is, and train only a new head
@@ -58,7 +58,9 @@ fn network_count(text: &str) -> Result<NonZeroU8, String> {
 impl Finetune {
     pub fn run(mut self) -> Result<()> {
         if self.model.method.is_none() {
-            self.model.settings.insert(0, assay::SCHEDULE.into());
+            // The schedule's low rate is there to spare the encoder, and too slow for a head alone.
+            let for_head = self.freeze.then_some("finetune.learning_rate=0.001");
+            self.model.settings.splice(..0, chain!([assay::SCHEDULE], for_head).map(String::from));
         }
         let start = self.model.start(
             DefaultModel::BuiltIn,

@@ -29,9 +29,9 @@ use crate::split::Split;
 
 /// The schedule for someone's own data, as a setting of a method. The presets keep their papers'.
 ///
-/// Their dropout of 0.5 feeds batch norm a wider spread in training than in use, which puts a
-/// regression's predictions on the wrong scale.
-pub const SCHEDULE: &str = "finetune=(epochs: 100, patience: Some(20), dropout: 0.0)";
+/// It was chosen on validation scores, by `results/recipes.ron`.
+pub const SCHEDULE: &str = "finetune=(epochs: 100, learning_rate: 0.0002, dropout: 0.0, \
+                            averaging: Some(100), patience: Some(20), patience_steps: Some(5000))";
 
 /// A finished fine-tuning: the model, and how it did on held-out rows.
 pub struct Study<'a> {
