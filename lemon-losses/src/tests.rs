@@ -150,6 +150,23 @@ fn the_supervised_loss_skips_missing_labels_and_respects_bounds() {
     assert_close(&ours, &[(binary + class(1, 2) + class(2, 0) + numbers) / 7.0]);
 }
 
+#[test]
+fn the_head_drops_its_share_of_the_embedding_only_in_training() {
+    let loss: Box<dyn Loss> =
+        Node::parse("test", "Supervised(dropout: 0.25)").unwrap().deserialize().unwrap();
+    let (device, tasks) = (Device::cpu(), [Task { name: String::new(), kind: TaskKind::Regression }]);
+    let ones = [Encoding { layers: Vec::new(), readout: device.tensor([2000, 1], vec![1.0; 2000]).unwrap() }];
+    let mut weights = Weights::new(&device, 0);
+    weights.set("weight", device.column([3.0]).unwrap());
+    weights.set("bias", device.column([0.0]).unwrap());
+    let predict = |context: &mut Context<'_>| Ok(loss.predict(context, &tasks, &ones)?.to_vec());
+    let trained = Context::train(&mut weights, Seed::new(0), 0.0, predict).unwrap().0;
+    let [dropped, kept] =
+        [0.0, 4.0].map(|value| trained.iter().filter(|&&own| (own - value).abs() < 1e-5).count());
+    assert!(dropped + kept == 2000 && dropped.abs_diff(500) < 60, "{dropped} and {kept}");
+    assert_eq!(Context::evaluate(&mut weights, predict).unwrap(), [3.0; 2000]);
+}
+
 type Table = Vec<Vec<f64>>;
 
 fn mean(values: impl IntoIterator<Item = f64>) -> f64 {

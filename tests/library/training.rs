@@ -241,3 +241,13 @@ fn patience_ends_in_epochs_or_in_steps_whichever_is_first() {
         assert_eq!(history.epochs.len(), expected, "{settings:?}");
     }
 }
+
+#[test]
+fn each_pool_gives_what_its_name_says() {
+    use lemon::nn::Pool;
+    let (rows, groups) =
+        (Device::cpu().column([1.0, 2.0, 3.0, 6.0, -5.0]).unwrap().into(), [4, 0, 1].into_iter().collect());
+    for (pool, first) in [(Pool::Mean, 3.0), (Pool::Sum, 12.0), (Pool::Root, 6.0), (Pool::Max, 6.0)] {
+        assert_eq!(pool.apply(&rows, &groups).unwrap().to_vec(), [first, 0.0, -5.0], "{pool:?}");
+    }
+}
