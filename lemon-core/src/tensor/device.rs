@@ -42,7 +42,10 @@ impl DeviceChoice {
 
 #[cfg(feature = "cuda")]
 fn open_cuda(ordinal: usize) -> Result<Device> {
-    match dfdx::tensor::Cuda::try_build(ordinal, 0) {
+    use cudarc::driver::result::{device, init};
+    // dfdx panics if either of these two calls fails, so they are tried first.
+    let found = init().and_then(|()| device::get(ordinal.try_into().unwrap_or(i32::MAX)));
+    match found.map_err(Into::into).and_then(|_| dfdx::tensor::Cuda::try_build(ordinal, 0)) {
         Ok(cuda) => Ok(Device {
             choice: DeviceChoice::Cuda(ordinal),
             cuda: Some(super::threads::AnyThread(cuda).into()),
