@@ -7,7 +7,7 @@ use lemon_core::{Result, files};
 
 use super::say;
 
-/// Copy a model at half the size: in float16, and without the heads of pre-training
+/// Copy a model at about half the size: in float16, and without the heads of pre-training
 #[derive(Args)]
 pub struct Compact {
     /// The model file to read
@@ -24,6 +24,6 @@ impl Compact {
         model::check_replaceable(&self.out)?;
         let bytes = Ensemble::load(&self.model, &Device::cpu())?.to_compact_bytes()?;
         files::write(&self.out, &bytes)?;
-        say(format_args!("wrote {}, of {:.1} MB", self.out.display(), bytes.len() as f64 / 1e6))
+        say(format_args!("wrote {}, of {} kB", self.out.display(), bytes.len().div_ceil(1000)))
     }
 }

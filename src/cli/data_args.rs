@@ -3,6 +3,7 @@
 use clap::Args;
 use lemon_bench::catalog;
 use lemon_core::data::{FeatureScheme, MoleculeFeatures, ReadOptions, Source, TaskHint};
+use lemon_core::model::Model;
 use lemon_core::{Error, Result};
 
 #[derive(Args)]
@@ -45,8 +46,9 @@ impl DataArgs {
         }
     }
 
-    /// How to read the data for a model that was trained in `scheme`.
-    pub fn options_for(&self, scheme: &FeatureScheme) -> Result<ReadOptions> {
+    /// How to read the data for `model`.
+    pub fn options_for(&self, model: &Model) -> Result<ReadOptions> {
+        let scheme = &model.scheme_for(self.strip_salts);
         if let FeatureScheme::Molecules { features, strip_salts } = *scheme
             && (self.features.is_some_and(|asked| asked != features) || (self.strip_salts && !strip_salts))
         {

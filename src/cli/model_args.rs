@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use lemon_bench::experiment::BUILT_IN;
 use lemon_core::data::{FeatureScheme, ReadOptions, Source};
-use lemon_core::model::Model;
+use lemon_core::model::{Ensemble, Model};
 use lemon_core::progress::note;
 use lemon_core::spec::{Method, Node, Setting};
 use lemon_core::tensor::{Device, DeviceChoice};
@@ -105,14 +105,14 @@ impl ModelArgs {
 impl Start {
     /// How to read the data: as the model was trained, if there is one.
     pub fn options(&self, data: &DataArgs) -> Result<ReadOptions> {
-        self.loaded.as_ref().map_or_else(|| Ok(data.options()), |model| data.options_for(model.scheme()))
+        self.loaded.as_ref().map_or_else(|| Ok(data.options()), |model| data.options_for(model))
     }
 
     /// Takes the built-in model if it is on offer and fits data in `scheme`, and else says why not.
     #[must_use]
     pub fn for_data(mut self, scheme: &FeatureScheme) -> Self {
         let Some(offered) = self.offered.take() else { return self };
-        self.loaded = offered.fitted_to(&self.method, scheme);
+        self.loaded = offered.fitted_to(&self.method, scheme).ok();
         note(
             match (self.loaded.is_some(), scheme.molecule_features() == offered.scheme().molecule_features())
             {
@@ -141,8 +141,18 @@ impl Start {
     /// Like [`model`](Self::model), with any new weights drawn from `seed`.
     pub fn seeded(&self, scheme: &FeatureScheme, seed: u64) -> Result<Model> {
         match &self.loaded {
-            Some(model) => Ok(model.clone().with_method(self.method.clone())),
+            Some(model) => model.fitted_to(&self.method, scheme),
             None => Model::new(self.method.clone(), scheme.clone(), &self.device, seed),
         }
     }
+}
+
+/// Opens the model of a command that predicts.
+pub fn fine_tuned(path: &Path, device: &Device) -> Result<Ensemble> {
+    if path == Path::new(BUILT_IN) {
+        return Err(Error::unsuitable(
+            "the built-in model has no targets; make a model with `lemon finetune`",
+        ));
+    }
+    Ensemble::load(path, device)
 }

@@ -6,7 +6,7 @@ use lemon_core::tensor::Precision;
 #[derive(Args)]
 pub struct PrecisionArg {
     /// Round the operands of training's matrix products to bf16, which is faster on a CPU with
-    /// AVX-512 BF16 [default: the method's, which is f32 for all built-in ones]
+    /// AVX-512 BF16 [default: f32, unless a spec says otherwise]
     #[arg(long, value_name = "f32|bf16")]
     precision: Option<Precision>,
 }

@@ -3,11 +3,11 @@ use std::path::PathBuf;
 use clap::Args;
 use lemon_bench::assay;
 use lemon_core::data::Reader;
-use lemon_core::model::Ensemble;
 use lemon_core::tensor::DeviceChoice;
 use lemon_core::{Result, files};
 
 use super::data_args::DataArgs;
+use super::model_args::fine_tuned;
 use super::say;
 
 /// Add a model's predictions to each row of a data set
@@ -28,9 +28,9 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self) -> Result<()> {
-        let (model, source) = (Ensemble::load(&self.model, &self.device.open()?)?, self.data.source()?);
+        let (model, source) = (fine_tuned(&self.model, &self.device.open()?)?, self.data.source()?);
         files::check_output(&self.out, source.path().into_iter().chain([&*self.model]))?;
-        let reader = Reader::open(&source, &self.data.options_for(model.first().scheme())?)?;
+        let reader = Reader::open(&source, &self.data.options_for(model.first())?)?;
         say(assay::screen(&model, reader.with_progress("predicting"), &self.out)?.describe(&self.out))
     }
 }

@@ -28,7 +28,11 @@ pub struct Pretrain {
 }
 
 impl Pretrain {
-    pub fn run(self) -> Result<()> {
+    pub fn run(mut self) -> Result<()> {
+        if self.model.method.is_none() {
+            // Rounding is asked for each time, and not inherited from a model.
+            self.model.settings.insert(0, "pretrain.precision=F32".into());
+        }
         let start = self.model.start(
             DefaultModel::Untrained,
             chain!(

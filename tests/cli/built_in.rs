@@ -2,10 +2,13 @@
 
 use lemon::bench::results;
 use lemon::model::{Model, Stage};
-use lemon::tensor::Device;
+use lemon::tensor::{Device, Precision};
 
 use crate::examples::write_paths_and_stars;
 use crate::harness::Sandbox;
+
+const EXPERIMENT: &str =
+    r#"(protocol: Transfer, datasets: ["synthetic"], methods: {"Default": (model: "built-in")})"#;
 
 /// The embeddings of two molecules, and what the command said.
 fn embed(sandbox: &Sandbox, options: &str) -> (Vec<f32>, String) {
@@ -34,6 +37,7 @@ fn embed_uses_it_wherever_it_fits_and_says_when_it_does_not() {
     let stripped = embed(&sandbox, "--strip-salts").0;
     let same =
         |row: std::ops::Range<usize>| row.into_iter().all(|at| (stripped[at] - default[at]).abs() < 1e-4);
+    assert!(stripped == embed(&sandbox, "--strip-salts --model built-in").0);
     assert!(same(0..600) && !same(600..1200));
     for misfit in ["--features paper", "--method graphcl", "--set Gin.depth=3", "--set encoder.fusion=false"]
     {
@@ -42,9 +46,40 @@ fn embed_uses_it_wherever_it_fits_and_says_when_it_does_not() {
     }
     write_paths_and_stars(&sandbox);
     assert!(sandbox.ok("embed TOY --out x.npy").stderr.contains("reads only molecules"));
-    assert!(
-        sandbox.fails("embed in.smi --model built-in --method graphcl --out x.npy").contains("do not fit")
-    );
+    assert!(sandbox.fails("predict in.smi --model built-in --out x.csv").contains("has no targets"));
+}
+
+#[test]
+fn a_named_model_is_refused_unless_the_method_needs_exactly_its_weights() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.ron", EXPERIMENT);
+    for setting in ["Gin.depth=3", "Gin.depth=6", "Gin.width=64"] {
+        for command in ["embed synthetic --model built-in --out x.npy", "check x.ron"] {
+            assert!(sandbox.fails(&format!("{command} --set {setting}")).contains("do not fit"));
+        }
+    }
+}
+
+#[test]
+fn an_experiment_strips_salts_for_it_when_asked() {
+    let sandbox = Sandbox::new();
+    sandbox.write("x.ron", EXPERIMENT);
+    let scores = [("", false), (".Cl", true), (".Cl", false)].map(|(salt, strip)| {
+        let rows = (1..=20).map(|length| format!("{}N{salt},{}.5\n", "C".repeat(length), length % 7));
+        sandbox.write("a.csv", format!("smiles,y\n{}", rows.collect::<String>()));
+        let settings = format!("--set datasets=a.csv --set read.strip_salts={strip} --set finetune.steps=1");
+        sandbox.ok(&format!("run x.ron {settings} --set protocol.split=Random --out run"));
+        results::read(&sandbox.path("run")).unwrap()[0].scores().unwrap().test
+    });
+    assert!(scores[0] == scores[1] && scores[0] != scores[2], "{scores:?}");
+}
+
+#[test]
+fn further_pretraining_does_not_inherit_its_precision() {
+    let sandbox = Sandbox::new();
+    sandbox.ok("pretrain synthetic --model built-in --epochs 0 --out more");
+    let model = Model::load(&sandbox.path("more"), &Device::cpu()).unwrap();
+    assert_eq!(model.method().pretrain.precision, Precision::F32);
 }
 
 #[test]
@@ -55,10 +90,9 @@ fn finetune_and_experiments_start_from_it_alike_and_pretrain_does_not() {
         sandbox.ok("finetune synthetic --set finetune.steps=2 --no-forest --threads 1 --out tuned").stdout;
     sandbox.ok("pretrain synthetic --set pretrain.steps=1 --set pretrain.batch=8 --out fresh");
     assert_eq!([runs("tuned"), runs("fresh")], [2, 1]);
-    sandbox.write(
-        "x.ron",
-        r#"(protocol: Transfer, datasets: ["synthetic"], methods: {"Default": (model: "built-in")})"#,
-    );
+    let page = std::fs::read_to_string(sandbox.path("tuned.report/report.html")).unwrap();
+    assert!(page.contains("It started from a model trained on ZINC."));
+    sandbox.write("x.ron", EXPERIMENT);
     sandbox.ok("run x.ron --set finetune.steps=2 --out run");
     let score = results::read(&sandbox.path("run")).unwrap()[0].scores().unwrap().test;
     assert!(said.contains(&format!("test ROC-AUC: {score:.3}")), "{score} in {said}");

@@ -34,12 +34,21 @@ impl Study<'_> {
             }
             section {
                 h2 { "Training" }
+                p { "It started from " (self.describe_start()) "." }
                 p { "Best validation epoch: " (self.describe_epochs()) "." }
                 (gallery(&self.curves()))
                 details { summary { "The method" } pre { (self.model.first().method().to_ron()?) } }
             }
         };
         Ok(page(&self.data.name, &format!("{}; seed {}", self.describe_split(), self.plan.seed), &body))
+    }
+
+    fn describe_start(&self) -> String {
+        let earlier = self.model.first().trained_on().split_last().map_or(&[][..], |(_, earlier)| earlier);
+        match earlier.iter().map(|run| &run.data).join(", then on ") {
+            data if data.is_empty() => "untrained weights".to_owned(),
+            data => format!("a model trained on {data}"),
+        }
     }
 
     fn score_table(&self, test: &HeldOut) -> Result<Table> {

@@ -7,7 +7,7 @@ use lemon_core::data::FeatureScheme;
 use lemon_core::model::Model;
 use lemon_core::spec::{Field, Method, Node, Setting};
 use lemon_core::tensor::Device;
-use lemon_core::{Result, files, train};
+use lemon_core::{Error, Result, files, train};
 use serde::{Deserialize, Serialize};
 
 use super::layers::{Change, Experiment};
@@ -162,7 +162,10 @@ impl Contender {
     }
 
     pub fn dry_run(&self) -> Result<()> {
-        self.network().map_or(Ok(()), train::dry_run).map_err(|error| self.written.locate(error))
+        let Some(method) = self.network() else { return Ok(()) };
+        train::dry_run(method).map_err(|error| self.written.locate(error))?;
+        let Some(ModelFile { name, model, .. }) = &self.model else { return Ok(()) };
+        model.fitted_to(method, model.scheme()).map(drop).map_err(|error| Error::data(name, error))
     }
 
     pub fn network(&self) -> Option<&Method> {

@@ -18,7 +18,7 @@ pub(super) struct Listing {
     address: String,
     /// Where it is written.
     pub place: Node,
-    options: ReadOptions,
+    pub options: ReadOptions,
     pub seeds: Option<Node>,
     pub own: Vec<Change>,
 }

@@ -76,7 +76,7 @@ impl Plan {
         }
         lines.push(match pending.is_empty() {
             true => "all jobs are done".to_owned(),
-            false => format!("estimated time: {} on {threads} threads", duration(total)),
+            false => format!("estimated time: {} with --threads {threads}", duration(total)),
         });
         let missing = self.missing_devices().into_iter();
         lines

@@ -127,17 +127,14 @@ impl Job {
     fn start(&self, method: &Method, data: &Dataset, folder: &RunFolder) -> Result<Model> {
         let Inputs { conditions, contender, seed, .. } = &self.inputs;
         let device = conditions.device.open()?;
-        let earlier = match self.after() {
-            Some(key) if folder.findings(key).is_none() => {
+        match (self.after(), &contender.model) {
+            (Some(key), _) if folder.findings(key).is_none() => {
                 let cause = folder.failure(key).unwrap_or_else(|| "it did not finish".into());
-                return Err(Error::unsuitable(format!("pre-training failed: {cause}")));
+                Err(Error::unsuitable(format!("pre-training failed: {cause}")))
             }
-            Some(key) => Some(Model::load(&folder.model(key), &device)?),
-            None => contender.model.as_ref().map(|file| file.model.on(&device)).transpose()?,
-        };
-        match earlier {
-            Some(model) => Ok(model.with_method(method.clone())),
-            None => Model::new(method.clone(), data.scheme.clone(), &device, *seed),
+            (Some(key), _) => Ok(Model::load(&folder.model(key), &device)?.with_method(method.clone())),
+            (None, Some(file)) => file.model.fitted_to(method, &data.scheme)?.on(&device),
+            (None, None) => Model::new(method.clone(), data.scheme.clone(), &device, *seed),
         }
     }
 

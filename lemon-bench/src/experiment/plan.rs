@@ -161,11 +161,11 @@ impl Planner {
             .map(|corpus| self.shelf.get(corpus, None, false))
             .transpose()?;
         let scheme = match &corpus {
-            Some(corpus) => corpus.scheme()?,
-            None => contender.model.as_ref().map(|file| file.model.scheme()),
+            Some(corpus) => corpus.scheme()?.cloned(),
+            None => contender.model.as_ref().map(|file| file.model.scheme_for(listing.options.strip_salts)),
         };
         let labelled = !matches!(conditions.protocol, Protocol::Pretrain);
-        let data = self.shelf.get(listing, scheme, labelled)?;
+        let data = self.shelf.get(listing, scheme.as_ref(), labelled)?;
         reads(contender, corpus.as_deref(), &data).map_err(|error| listing.place.error(error))?;
         Ok((data, corpus))
     }

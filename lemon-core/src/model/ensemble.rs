@@ -114,7 +114,7 @@ impl Ensemble {
         self.pack(Storage::Exact)
     }
 
-    /// The contents of a file of half the size or less: the weights are rounded to float16, and
+    /// The contents of a file of about half the size: the weights are rounded to float16, and
     /// the heads of pre-training, which nothing reads again, are left out.
     pub fn to_compact_bytes(&self) -> Result<Vec<u8>> {
         let mut compact = self.clone();

@@ -89,13 +89,28 @@ impl Model {
         Self { method, ..self }
     }
 
-    /// The same encoder under `method`, for data in `scheme`, if that method needs exactly its
-    /// weights and that data has its features. Whether salts are stripped may differ.
-    pub fn fitted_to(&self, method: &Method, scheme: &FeatureScheme) -> Option<Self> {
+    /// How to read data for it when stripping salts is asked for or not. A model that has learnt
+    /// labels keeps its own rule.
+    pub fn scheme_for(&self, strip: bool) -> FeatureScheme {
+        let mut scheme = self.scheme.clone();
+        if let FeatureScheme::Molecules { strip_salts, .. } = &mut scheme {
+            *strip_salts |= strip && self.outputs.is_none();
+        }
+        scheme
+    }
+
+    /// The same weights under `method`, for data in `scheme`. It is an error unless that method's
+    /// encoder needs exactly these weights, and [`scheme_for`](Self::scheme_for) allows that data.
+    pub fn fitted_to(&self, method: &Method, scheme: &FeatureScheme) -> Result<Self> {
+        if [false, true].iter().all(|&strip| self.scheme_for(strip) != *scheme) {
+            return Err(Error::unsuitable(format!("the model reads {}, not {scheme}", self.scheme)));
+        }
         let other = Self { method: method.clone(), scheme: scheme.clone(), ..self.clone() };
-        let same_features = scheme.molecule_features().is_some() && scheme.schema() == self.scheme.schema();
-        ((same_features || *scheme == self.scheme) && other.parameters().ok()? == self.parameters().ok()?)
-            .then_some(other)
+        let [own, needed] = [self, &other].map(|model| Self { outputs: None, ..model.clone() }.parameters());
+        match (own?, needed?) {
+            (own, needed) if own == needed => Ok(other),
+            (own, needed) => Err(Weights::misfit(format!("it would use {needed} of the {own}"))),
+        }
     }
 
     /// A copy on `device`.

@@ -82,17 +82,20 @@ impl Weights {
         self.sealed = None;
     }
 
+    pub(crate) fn misfit(detail: String) -> Error {
+        Error::unsuitable(format!(
+            "the model's weights do not fit this method ({detail}); a model keeps the encoder, width and depth that it was made with"
+        ))
+    }
+
     pub(super) fn get_or_init(&mut self, name: &str, shape: [usize; 2], init: Init) -> Result<Tensor> {
-        let misfit = |detail| {
-            Error::unsuitable(format!(
-                "the model's weights do not fit this method ({detail}); a model keeps the encoder, width and depth that it was made with"
-            ))
-        };
         match self.tensors.get(name) {
             Some(tensor) if tensor.shape() == shape => return Ok(tensor.clone()),
-            Some(tensor) => return Err(misfit(format!("`{name}` is {:?}, not {shape:?}", tensor.shape()))),
+            Some(tensor) => {
+                return Err(Self::misfit(format!("`{name}` is {:?}, not {shape:?}", tensor.shape())));
+            }
             None if self.sealed.as_ref().is_some_and(|prefix| name.starts_with(prefix)) => {
-                return Err(misfit(format!("it has no `{name}`")));
+                return Err(Self::misfit(format!("it has no `{name}`")));
             }
             None => {}
         }
