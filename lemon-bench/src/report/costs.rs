@@ -81,6 +81,7 @@ impl<'a> Pretraining<'a> {
             name: name.clone(),
             value: time.mean,
             interval: time.interval(),
+            unsure: false,
         };
         Chart::new("Time", "seconds", "").bars(&self.rows.keys().zip(self.times()).map(bar).collect_vec())
     }

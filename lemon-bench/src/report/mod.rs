@@ -137,7 +137,7 @@ fn section(comparison: &Comparison) -> Markup {
         (tables(&[Table { title: "Test scores".into(), ..comparison.main_table() }]))
         (charts(
             "Paired differences",
-            "Whiskers are 95% intervals over seeds. A grey bar's interval includes zero, so it may be noise.",
+            "Whiskers are 95% intervals over seeds. A grey bar may be noise: it has one seed, or its interval includes zero.",
             &comparison.difference_charts(),
         ))
         (tables(&[comparison.choice_table(), comparison.cost_table()]))

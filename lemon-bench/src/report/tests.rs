@@ -167,3 +167,12 @@ fn a_total_that_repeats_its_only_term_is_drawn_once() {
     assert_eq!(mentions(1.0), [true, false, false]);
     assert_eq!(mentions(0.5), [true, true, true]);
 }
+
+#[test]
+fn a_difference_is_grey_unless_its_interval_excludes_zero() {
+    for (scores, grey) in [(&[0.9][..], true), (&[0.4, 0.9], true), (&[0.9, 0.91], false)] {
+        let records =
+            [scored(Metric::RocAuc, "a", "x", scores), scored(Metric::RocAuc, "b", "x", &[0.5, 0.5])];
+        assert_eq!(Report::new(&records.concat()).html("").contains("c0 unsure"), grey, "{scores:?}");
+    }
+}

@@ -63,8 +63,10 @@ pub struct Bar {
     pub name: String,
     /// Its length from zero.
     pub value: f64,
-    /// The ends of its whisker. A bar whose whisker spans zero is drawn grey.
+    /// The ends of its whisker.
     pub interval: Option<[f64; 2]>,
+    /// Whether it may be noise, and is drawn grey.
+    pub unsure: bool,
 }
 
 impl Series {
@@ -138,8 +140,7 @@ impl Chart {
             @for (index, bar) in bars.iter().enumerate().filter(|(_, bar)| bar.value.is_finite()) {
                 @let top = TOP + PITCH * index as f64;
                 @let (from, to) = (x.at(bar.value.min(0.0)), x.at(bar.value.max(0.0)));
-                @let unsure = bar.interval.is_some_and(|[low, high]| low <= 0.0 && high >= 0.0);
-                g .c0 .unsure[unsure] {
+                g .c0 .unsure[bar.unsure] {
                     title { (bar.name) ": " (format!("{:.3}", bar.value)) }
                     text .name x=(WIDTH - RIGHT) y=(top + 11.0) { (shortened(&bar.name, 56)) }
                     rect x=(from) y=(top + 15.0) width=(format!("{:.1}", to - from)) height="10" rx="1.5" {}
