@@ -34,6 +34,11 @@ impl Summary {
         let margin = StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.975) * sd / count.sqrt();
         Some([self.mean - margin, self.mean + margin])
     }
+
+    /// Whether it has an [interval](Self::interval) that lies wholly on one side of zero.
+    pub fn excludes_zero(&self) -> bool {
+        self.interval().is_some_and(|[low, high]| low > 0.0 || high < 0.0)
+    }
 }
 
 #[cfg(test)]

@@ -40,8 +40,7 @@ impl ExperimentArgs {
     }
 
     fn setting_texts(&self) -> impl Iterator<Item = String> {
-        let precisions = ["pretrain", "finetune"].map(|phase| self.precision.setting(phase));
-        precisions.into_iter().flatten().chain(self.settings.clone())
+        self.precision.settings().chain(self.settings.clone())
     }
 
     /// The plan and its folder, to which nothing is written yet.

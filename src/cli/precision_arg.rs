@@ -16,4 +16,9 @@ impl PrecisionArg {
     pub fn setting(&self, phase: &str) -> Option<String> {
         self.precision.map(|precision| format!("{phase}.precision={precision:?}"))
     }
+
+    /// The settings for both schedules.
+    pub fn settings(&self) -> impl Iterator<Item = String> {
+        ["pretrain", "finetune"].into_iter().filter_map(|phase| self.setting(phase))
+    }
 }

@@ -2,7 +2,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use clap::{Args, ValueEnum};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use lemon_bench::{catalog, stream};
 use lemon_core::data::{
     Dataset, Label, MoleculeFeatures, ReadOptions, Reader, Source, Targets, Task, TaskKind,
@@ -120,10 +120,8 @@ impl Speed {
         };
         let schedules = ["pretrain", "finetune"]
             .map(|phase| [format!("{phase}.epochs=1"), format!("{phase}.batch={batch}")]);
-        let precisions =
-            ["pretrain", "finetune"].into_iter().filter_map(|phase| self.precision.setting(phase));
         let settings =
-            schedules.into_iter().flatten().chain(own).chain(precisions).chain(self.settings.clone());
+            chain!(schedules.into_iter().flatten(), own, self.precision.settings(), self.settings.clone());
         let settings: Vec<Setting> = settings.map(|text| text.parse()).collect::<Result<_>>()?;
         let method = METHODS.method(self.method.as_deref().unwrap_or(method), &settings)?;
         Model::new(method, reader.scheme().clone(), &self.device.open()?, 0)

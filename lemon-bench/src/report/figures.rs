@@ -17,7 +17,7 @@ impl Comparison<'_> {
         let charts = self.differences().into_iter().map(|difference| {
             let bars = names[1..].iter().zip(difference.columns).filter_map(|(name, summary)| {
                 let interval = summary?.interval().map(|ends| ends.map(|end| self.scaled(end)));
-                let unsure = interval.is_none_or(|[low, high]| low <= 0.0 && high >= 0.0);
+                let unsure = !summary?.excludes_zero();
                 Some(Bar { name: name.clone(), value: self.scaled(summary?.mean), interval, unsure })
             });
             Chart::new(difference.name, format!("difference in {}", self.unit()), "")

@@ -60,7 +60,7 @@ impl Comparison<'_> {
             };
             Field {
                 text: format!("{mean} ({low:+.decimals$}, {high:+.decimals$})"),
-                strong: low > 0.0 || high < 0.0,
+                strong: difference.excludes_zero(),
             }
         };
         let rows = self.differences().into_iter().map(|difference| {

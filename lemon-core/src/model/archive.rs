@@ -39,14 +39,14 @@ pub enum Storage {
 
 impl Storage {
     fn encode(self, tensor: &Tensor) -> (Dtype, Vec<u8>) {
-        let values = tensor.to_vec().into_iter();
-        if self == Self::Half
-            && tensor.rows() > 1
-            && values.clone().all(|value| f16::from_f32(value).is_finite())
-        {
-            return (Dtype::F16, values.flat_map(|value| f16::from_f32(value).to_le_bytes()).collect());
+        let values = tensor.to_vec();
+        if self == Self::Half && tensor.rows() > 1 {
+            let halves: Vec<_> = values.iter().copied().map(f16::from_f32).collect();
+            if halves.iter().all(|half| half.is_finite()) {
+                return (Dtype::F16, halves.into_iter().flat_map(f16::to_le_bytes).collect());
+            }
         }
-        (Dtype::F32, values.flat_map(f32::to_le_bytes).collect())
+        (Dtype::F32, values.into_iter().flat_map(f32::to_le_bytes).collect())
     }
 }
 

@@ -22,7 +22,7 @@ impl FromStr for Precision {
         match text.to_lowercase().as_str() {
             "f32" | "fp32" | "float32" => Ok(Self::F32),
             "bf16" | "bfloat16" => Ok(Self::Bf16),
-            _ => Err(format!("unknown precision `{text}`; expected f32 or bf16")),
+            _ => Err(crate::suggestion(text, ["f32", "bf16"])),
         }
     }
 }

@@ -79,8 +79,8 @@ impl State {
         Ok(())
     }
 
-    /// The weights that the model has now.
-    pub fn current(&self) -> &Weights {
+    /// The weights to evaluate and to keep: the average, if there is one.
+    pub fn model_weights(&self) -> &Weights {
         self.average.as_ref().unwrap_or(&self.weights)
     }
 
@@ -92,10 +92,10 @@ impl State {
     pub fn close_epoch(&mut self, epoch: Epoch) {
         let criterion =
             |epoch: &Epoch| epoch.evaluation.as_ref().map(|e| e.criterion).filter(|c| !c.is_nan());
-        let (current, history) = (self.current().clone(), &mut self.history);
+        let (weights, history) = (self.model_weights().clone(), &mut self.history);
         if criterion(&epoch) > history.best_epoch.and_then(|best| criterion(&history.epochs[best])) {
             history.best_epoch = Some(history.epochs.len());
-            self.best = Some(current);
+            self.best = Some(weights);
         }
         history.epochs.push(epoch);
         self.open_epoch = Sums::default();

@@ -85,7 +85,7 @@ impl<P: Phase> Trainer<'_, P> {
                 learned = self.objective.learned(&state.weights);
             }
             if last {
-                model.set_weights(state.current().clone());
+                model.set_weights(state.model_weights().clone());
                 state.close_epoch(Epoch { losses: state.mean_losses(), evaluation: evaluate(&model)? });
                 order = self.order(epoch + 1);
             }
@@ -96,7 +96,7 @@ impl<P: Phase> Trainer<'_, P> {
             }
             self.run.after_step.map_or(Ok(()), |after_step| after_step())?;
         }
-        model.set_weights(state.best.as_ref().unwrap_or(state.current()).clone());
+        model.set_weights(state.best.as_ref().unwrap_or(state.model_weights()).clone());
         Ok((model, state.history))
     }
 
