@@ -116,6 +116,24 @@ fn data_of_the_wrong_kind_is_refused_before_any_work() {
 }
 
 #[test]
+fn a_note_tells_when_a_model_or_a_corpus_overrules_the_features() {
+    let sandbox = Sandbox::new();
+    for (setting, origin) in [
+        (r#"methods={"A":(model:"built-in")}"#, "the model built-in"),
+        (r#"corpus=(data:"synthetic",read:(features:Rich))"#, "what is pre-trained on synthetic"),
+    ] {
+        let said = |features: &str| {
+            let base = r#"(protocol: Transfer, corpus: "synthetic", datasets: ["synthetic"],
+                methods: {"A": (extends: "graphcl", encoder: Gin(width: 4, depth: 1))})"#;
+            sandbox.write("spec.ron", base);
+            sandbox.ok(&format!("check spec.ron --set {setting} --set read.features={features}")).stderr
+        };
+        let note = format!("{origin} keeps its Rich features, though `read.features` is Paper");
+        assert!(said("Paper").contains(&note) && !said("Rich").contains("keeps its"));
+    }
+}
+
+#[test]
 fn running_a_method_tells_how_to_put_it_in_an_experiment() {
     let sandbox = Sandbox::new();
     sandbox.write("my.ron", r#"(extends: "graphcl", views: [Identity, EdgeDrop(ratio: 0.3)])"#);

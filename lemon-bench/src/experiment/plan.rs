@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::{Itertools, chain};
+use lemon_core::data::FeatureScheme;
 use lemon_core::progress::note;
 use lemon_core::spec::Node;
 use lemon_core::{Error, Result};
@@ -167,6 +168,7 @@ impl Planner {
         let labelled = !matches!(conditions.protocol, Protocol::Pretrain);
         let data = self.shelf.get(listing, scheme.as_ref(), labelled)?;
         reads(contender, corpus.as_deref(), &data).map_err(|error| listing.place.error(error))?;
+        self.notes.extend(own_features(contender, corpus.as_deref(), listing, scheme.as_ref()));
         Ok((data, corpus))
     }
 
@@ -256,4 +258,20 @@ fn reads(contender: &Contender, corpus: Option<&Data>, data: &Data) -> Result<()
     let kind = |molecules| if molecules { "molecules" } else { "TUDataset graphs" };
     let (name, held, read) = (&data.name, kind(!molecules), kind(molecules));
     Err(Error::unsuitable(format!("{name} holds {held}, but {origin} reads only {read}; {advice}")))
+}
+
+/// A note if a model file or a corpus makes `contender` read other features than `listing` asks for.
+fn own_features(
+    contender: &Contender,
+    corpus: Option<&Data>,
+    listing: &Listing,
+    scheme: Option<&FeatureScheme>,
+) -> Option<String> {
+    let (read, asked) = (scheme?.molecule_features()?, listing.options.features);
+    let origin = match corpus {
+        Some(corpus) => format!("what is pre-trained on {}", corpus.name),
+        None => format!("the model {}", contender.model.as_ref()?.name),
+    };
+    (read != asked)
+        .then(|| format!("{origin} keeps its {read:?} features, though `read.features` is {asked:?}"))
 }
