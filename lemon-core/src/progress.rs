@@ -27,15 +27,27 @@ pub fn note(text: impl std::fmt::Display) {
 /// A bar that disappears when dropped.
 pub struct Progress {
     bar: ProgressBar,
+    /// Whether its units take about equally long, so that the time left can be told.
+    even: bool,
     last_logged: Mutex<Instant>,
 }
 
 impl Progress {
     /// A bar over `total` units of work, or a counter if the total is not known.
     pub fn new(label: impl Into<String>, total: Option<u64>) -> Self {
-        let bar = ProgressBar::hidden().with_prefix(label.into());
+        Self::start(label.into(), total, true)
+    }
+
+    /// A bar over `total` tasks of any sizes. It counts them, and does not guess the time left.
+    pub fn of_tasks(label: impl Into<String>, total: u64) -> Self {
+        Self::start(label.into(), Some(total), false)
+    }
+
+    fn start(label: String, total: Option<u64>, even: bool) -> Self {
+        let bar = ProgressBar::hidden().with_prefix(label);
         let template = match total {
-            Some(_) => "{prefix} [{bar:24}] {percent}%, {eta} left  {wide_msg}",
+            Some(_) if even => "{prefix} [{bar:24}] {percent}%, {eta} left  {wide_msg}",
+            Some(_) => "{prefix} [{bar:24}] {pos} of {len}  {wide_msg}",
             None => "{prefix} {human_pos}  {wide_msg}",
         };
         bar.set_style(
@@ -43,7 +55,7 @@ impl Progress {
         );
         total.inspect(|&total| bar.set_length(total));
         let bar = DISPLAY.get().map_or(bar.clone(), |display| display.add(bar));
-        Self { bar, last_logged: Mutex::new(Instant::now()) }
+        Self { bar, even, last_logged: Mutex::new(Instant::now()) }
     }
 
     /// Starts from `done` units of earlier work, which do not count toward the speed.
@@ -61,9 +73,13 @@ impl Progress {
         {
             *last = Instant::now();
             let (bar, done) = (&self.bar, self.bar.position());
-            let state = bar.length().map_or(done.to_string(), |total| {
-                format!("{}%, {} left", 100 * done / total.max(1), HumanDuration(bar.eta()))
-            });
+            let state = match bar.length() {
+                Some(total) if self.even => {
+                    format!("{}%, {} left", 100 * done / total.max(1), HumanDuration(bar.eta()))
+                }
+                Some(total) => format!("{done} of {total}"),
+                None => done.to_string(),
+            };
             note(format_args!("{} {state}  {}", bar.prefix(), bar.message()));
         }
     }

@@ -43,7 +43,7 @@ impl RunFolder {
         let needed = awaited_by(evaluations.iter().copied());
         let is_needed = |job: &&Job| needed.contains(&job.key) || !awaited.contains(&job.key);
         let pretrainings = self.prepared(pretrainings.into_iter().filter(is_needed).collect())?;
-        let progress = Progress::new("all jobs", Some((pretrainings.len() + evaluations.len()) as u64));
+        let progress = Progress::of_tasks("all jobs", (pretrainings.len() + evaluations.len()) as u64);
         let executor = Executor { folder: self, plan, progress, collected: Mutex::new(Instant::now()) };
         [pretrainings, evaluations].into_iter().try_for_each(|stage| executor.run_stage(stage))?;
         self.collect(plan, true)
