@@ -75,6 +75,20 @@ fn an_experiment_strips_salts_for_it_when_asked() {
 }
 
 #[test]
+fn an_experiment_says_when_it_is_fine_tuned_unlike_a_rival_and_the_documented_setting_mends_that() {
+    let sandbox = Sandbox::new();
+    let rival = r#"--set methods.Rival=(extends:"graphcl",encoder:Gin(width:4,depth:1),losses:[])"#;
+    let said = |spec: &str| {
+        sandbox.write("x.ron", spec);
+        sandbox.ok(&format!("check x.ron {rival}")).stderr
+    };
+    assert!(said(EXPERIMENT).contains("`Default` and `Rival` are fine-tuned on different schedules"));
+    let mut page = include_str!("../../docs/experiments.md").lines();
+    let setting = page.find(|line| line.starts_with(r#"set: {"finetune""#)).unwrap();
+    assert!(!said(&EXPERIMENT.replacen('(', &format!("({setting} "), 1)).contains("different schedules"));
+}
+
+#[test]
 fn further_pretraining_does_not_inherit_its_precision() {
     let sandbox = Sandbox::new();
     sandbox.ok("pretrain synthetic --model built-in --epochs 0 --out more");

@@ -86,7 +86,8 @@ impl Plan {
         let methods: IndexSet<String> =
             plan.cells.iter().map(|planned| planned.cell.method.clone()).collect();
         plan.cells.sort_by_key(|planned| methods.get_index_of(&planned.cell.method));
-        chain!(planner.notes, plan.twins()).for_each(|text| note(format_args!("note: {text}")));
+        chain!(planner.notes, plan.twins(), plan.unlike_schedules())
+            .for_each(|text| note(format_args!("note: {text}")));
         Ok(plan)
     }
 }

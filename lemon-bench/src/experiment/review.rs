@@ -6,7 +6,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use lemon_core::{Error, Result};
 
-use super::plan::Plan;
+use super::job::Inputs;
+use super::plan::{Plan, PlannedCell};
+use crate::protocol::Protocol;
 
 /// An error lists no more reasons than this.
 const MAX_REASONS: usize = 8;
@@ -52,6 +54,27 @@ impl Plan {
             )
         });
         lines.collect()
+    }
+
+    /// A line for each network that is fine-tuned unlike the first, if one of the two is a model file.
+    /// A file brings a schedule that the spec does not show.
+    pub(super) fn unlike_schedules(&self) -> Vec<String> {
+        let mut firsts = HashMap::new();
+        let lines = self.cells.iter().filter_map(|PlannedCell { cell, evaluation, .. }| {
+            let Inputs { conditions, contender, .. } = &self.jobs[evaluation.as_ref()?].inputs;
+            let finetunes = matches!(conditions.protocol, Protocol::Transfer(_) | Protocol::SemiSupervised(_));
+            let schedule = &contender.network().filter(|_| finetunes)?.finetune;
+            let (name, is_file) = (&cell.method, contender.model.is_some());
+            let rivals = (&cell.dataset, cell.axes.iter().collect_vec());
+            let (first, its_schedule, first_is_file) = *firsts.entry(rivals).or_insert((name, schedule, is_file));
+            (schedule != its_schedule && (is_file || first_is_file)).then(|| {
+                format!(
+                    "`{first}` and `{name}` are fine-tuned on different schedules, as a model brings its own; \
+                     a setting of `finetune` gives all the same"
+                )
+            })
+        });
+        lines.unique().collect()
     }
 }
 
